@@ -1,0 +1,1 @@
+"""The scikit-learn faces: validate, turn `cv` into indices, call the core, store NumPy."""

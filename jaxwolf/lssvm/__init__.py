@@ -1,0 +1,1 @@
+"""The algebra of least-squares SVMs, in JAX. Knows no wolf."""

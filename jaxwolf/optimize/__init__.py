@@ -1,0 +1,1 @@
+"""Optimisers as pure ask/tell functions, and the one loop that runs them. Knows no kernel."""

@@ -1,0 +1,152 @@
+"""One generation (ask, evaluate, tell), and a hunt made of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.tree_util import Partial, register_dataclass
+
+from jaxwolf.devices import map_batches
+from jaxwolf.optimize.base import Arena, Optimizer, Result, as_pytree
+from jaxwolf.optimize.loop import iterate
+from jaxwolf.options import check_count
+from jaxwolf.progress import Monitor
+
+Objective = Callable[[Array], Array]
+
+
+class HuntState(NamedTuple):
+    key: Array
+    inner: Any  # the optimiser's own state
+    generation: Array
+    x: Array
+    fun: Array
+    n_evals: Array
+    n_failed: Array
+    milestone: Array  # the best value when the hunt last gained more than `tol`
+    stalled: Array  # generations since then
+    done: Array
+    record: Any
+
+
+@register_dataclass
+@dataclass(frozen=True)
+class Hunt:
+    """All that defines a hunt but its objective and key. Build one with `plan_hunt`."""
+
+    optimizer: Optimizer
+    arena: Arena
+    x0: Array | None  # points that replace the first ones of generation 0
+    patience: Any
+    tol: Any
+    keep_positions: bool = field(metadata={"static": True})
+    batch_size: int | None = field(metadata={"static": True})
+
+    @property
+    def width(self) -> int:
+        """Evaluations per generation."""
+        return _first_points.eval_shape(self.optimizer, self.arena).shape[0]
+
+    @jax.jit
+    def init(self, key: Array) -> HuntState:
+        first, rest = jax.random.split(key)
+        low, zero = self.arena.low, jnp.zeros((), jnp.int32)
+        unknown, points = jnp.full((), jnp.inf, low.dtype), jnp.zeros((self.width, *low.shape))
+        record = self._record(unknown, points.astype(low.dtype), jnp.full(self.width, unknown))
+        inner, x = self.optimizer.init(first, self.arena), jnp.full_like(low, jnp.nan)
+        return HuntState(
+            rest, inner, zero, x, unknown, zero, zero, unknown, zero, jnp.array(False), record
+        )
+
+    def ask(self, state: HuntState) -> tuple[Array, HuntState]:
+        key = jax.random.fold_in(state.key, state.generation)
+        points, inner = self.optimizer.ask(key, state.inner, self.arena, state.generation)
+        if self.x0 is not None:
+            points = jnp.where(
+                state.generation == 0, points.at[: len(self.x0)].set(self.x0), points
+            )
+        return self.arena.clip(points).astype(state.x.dtype), state._replace(inner=inner)
+
+    def tell(self, state: HuntState, points: Array, values: Array) -> HuntState:
+        failed = ~jnp.isfinite(values)
+        scores = jnp.where(failed, jnp.inf, values).astype(state.fun.dtype)
+        best = jnp.argmin(scores)
+        improved = scores[best] < state.fun
+        fun = jnp.where(improved, scores[best], state.fun)
+        gained = fun < state.milestone - self.tol
+        stalled = jnp.where(gained, 0, state.stalled + 1)
+        return state._replace(
+            inner=self.optimizer.tell(state.inner, points, scores),
+            generation=state.generation + 1,
+            x=jnp.where(improved, points[best], state.x),
+            fun=fun,
+            n_evals=state.n_evals + len(points),
+            n_failed=state.n_failed + failed.sum(dtype=jnp.int32),
+            milestone=jnp.where(gained, fun, state.milestone),
+            stalled=stalled,
+            done=(stalled >= self.patience) | (state.generation + 1 >= self.arena.n_iter),
+            record=self._record(fun, points, scores),
+        )
+
+    def step(self, objective: Objective, state: HuntState) -> HuntState:
+        points, state = self.ask(state)
+        return self.tell(state, points, map_batches(objective, points, self.batch_size))
+
+    def _record(self, fun: Array, points: Array, scores: Array) -> tuple[Any, Any, Any]:
+        return (fun, points, scores) if self.keep_positions else (fun, None, None)
+
+
+@jax.jit
+def _first_points(optimizer: Optimizer, arena: Arena) -> Array:
+    key = jax.random.key(0)
+    return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))[0]
+
+
+def plan_hunt(
+    optimizer: Optimizer,
+    low: Any,
+    high: Any,
+    *,
+    n_wolves: int,
+    n_iter: int,
+    max_evals: int | None = None,
+    patience: int | None = None,
+    tol: float = 0.0,
+    x0: Any = None,
+    keep_positions: bool = False,
+    batch_size: int | None = None,
+) -> Hunt:
+    """Check the settings. `max_evals`, when given, sets the number of whole generations."""
+    check_count("n_wolves", n_wolves)
+    check_count("n_iter", n_iter)
+    for name, count in {
+        "max_evals": max_evals,
+        "patience": patience,
+        "batch_size": batch_size,
+    }.items():
+        if count is not None:
+            check_count(name, count)
+    arena = Arena(low, high, np.int32(n_iter), int(n_wolves))  # type: ignore[arg-type]
+    patience = patience or np.iinfo(np.int32).max
+    optimizer = Optimizer(*map(as_pytree, optimizer))
+    hunt = Hunt(optimizer, arena, x0, patience, tol, keep_positions, batch_size)
+    if x0 is not None and len(x0) > hunt.width:
+        raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
+    if max_evals is None:
+        return hunt
+    if max_evals < hunt.width:
+        raise ValueError(
+            f"max_evals={max_evals} does not pay for one generation of {hunt.width} evaluations. "
+            "Raise it, or lower n_wolves."
+        )
+    return replace(hunt, arena=replace(arena, n_iter=np.int32(max_evals // hunt.width)))  # type: ignore[arg-type]
+
+
+def run_hunt(hunt: Hunt, objective: Objective, key: Array, monitor: Monitor) -> Result:
+    step = Partial(Hunt.step, hunt, as_pytree(objective))
+    end, (history, *trail) = iterate(step, hunt.init(key), int(hunt.arena.n_iter), monitor, "hunt")
+    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, *trail)

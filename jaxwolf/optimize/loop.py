@@ -1,0 +1,62 @@
+"""The one `lax.scan` that runs every hunt and polish, and the thin host loop around it."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxwolf.devices import is_traced, tuned_jit
+from jaxwolf.progress import Monitor
+
+CHUNK_STEPS = 128
+CHUNK_SECONDS = 0.25
+
+
+@partial(tuned_jit, static_argnames="length")
+def _scan(step: Callable[[Any], Any], state: Any, n_steps: int, length: int) -> Any:
+    def advance(state: Any, index: jax.Array) -> Any:
+        active = (index < n_steps) & ~jnp.all(state.done)
+        state = jax.lax.cond(active, lambda state: step(state), lambda state: state, state)
+        return state, (active, state.record)
+
+    return jax.lax.scan(advance, state, jnp.arange(length))
+
+
+def iterate(
+    step: Callable[[Any], Any], state: Any, n_steps: int, monitor: Monitor, stage: str
+) -> tuple[Any, Any]:
+    """Apply the pytree `step` until `state.done`; return the last state and each `state.record`.
+
+    On the host the scan runs in short chunks, which gives progress, the time limit and Ctrl-C
+    without a callback, and returns NumPy records that end with the last step taken. Inside a JAX
+    transformation it is one scan of `n_steps`, whose records repeat once the state is done.
+    """
+    if not is_traced((step, state)) and (run := _chunks(step, state, n_steps, monitor, stage)):
+        return run
+    state, (_, records) = _scan(step, state, n_steps, length=n_steps)
+    return state, records
+
+
+def _chunks(
+    step: Callable[[Any], Any], state: Any, n_steps: int, monitor: Monitor, stage: str
+) -> tuple[Any, Any] | None:
+    records, taken, size = [], 0, 1
+    with monitor.bar(stage, n_steps) as bar:
+        while True:
+            started = time.monotonic()
+            state, chunk = _scan(step, state, size, length=CHUNK_STEPS)
+            if is_traced(state):  # the step closes over a traced value
+                return None
+            active, record = jax.device_get(chunk)
+            records.append(jax.tree.map(lambda rows, active=active: rows[active], record))
+            taken += size
+            bar.update(size)
+            if taken >= n_steps or np.all(np.asarray(state.done)) or monitor.seconds_left <= 0:
+                return state, jax.tree.map(lambda *parts: np.concatenate(parts), *records)
+            pace = size / max(time.monotonic() - started, 1e-6)
+            affordable = int(pace * min(CHUNK_SECONDS, monitor.seconds_left))
+            size = max(1, min(affordable, CHUNK_STEPS, n_steps - taken))

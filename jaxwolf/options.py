@@ -1,0 +1,29 @@
+"""Checks of users' options, with errors that say what is allowed and what was given."""
+
+import math
+from collections.abc import Collection, Mapping
+from numbers import Integral, Real
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def check_choice(option: str, value: object, allowed: Collection[object]) -> None:
+    if not (isinstance(value, str | bool | None) and value in allowed):
+        raise ValueError(f"{option} must be one of {', '.join(map(repr, allowed))}; got {value!r}.")
+
+
+def lookup(option: str, name: str, table: Mapping[str, T]) -> T:
+    check_choice(option, name, table)
+    return table[name]
+
+
+def check_count(option: str, value: object, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{option} must be an integer of at least {least}; got {value!r}.")
+
+
+def check_between(option: str, value: object, low: float = 0, high: float = math.inf) -> None:
+    if not isinstance(value, Real) or not low < float(value) < high:
+        limits = f"above {low}" if high == math.inf else f"strictly between {low} and {high}"
+        raise ValueError(f"{option} must be a finite number {limits}; got {value!r}.")

@@ -1,0 +1,33 @@
+"""The time limit and progress bars of one long job."""
+
+import math
+import time
+
+from tqdm import tqdm
+
+from jaxwolf.options import check_between
+
+QUIET_SECONDS = 2.0
+
+
+class Monitor:
+    """`verbose=None` shows a bar on a terminal once a stage has run for two seconds."""
+
+    def __init__(self, time_limit: float | None = None, verbose: bool | None = False) -> None:
+        if time_limit is not None:
+            check_between("time_limit", time_limit)
+        self.deadline = time.monotonic() + (time_limit or math.inf)
+        self.verbose = verbose
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def bar(self, stage: str, total: int) -> tqdm:
+        return tqdm(
+            desc=stage,
+            total=total,
+            leave=False,
+            disable=None if self.verbose is None else not self.verbose,
+            delay=0 if self.verbose else QUIET_SECONDS,
+        )
