@@ -12,6 +12,7 @@ from jax.tree_util import Partial, register_dataclass
 
 from jaxwolf.devices import map_batches
 from jaxwolf.optimize.base import Arena, Optimizer, Result, as_pytree
+from jaxwolf.optimize.draws import as_key, seed_words
 from jaxwolf.optimize.loop import iterate
 from jaxwolf.options import check_count
 from jaxwolf.progress import Monitor
@@ -20,7 +21,7 @@ Objective = Callable[[Array], Array]
 
 
 class HuntState(NamedTuple):
-    key: Array
+    seed: Array
     inner: Any  # the optimiser's own state
     generation: Array
     x: Array
@@ -53,17 +54,18 @@ class Hunt:
 
     @jax.jit
     def init(self, key: Array) -> HuntState:
-        first, rest = jax.random.split(key)
+        seed = seed_words(key)
         low, zero = self.arena.low, jnp.zeros((), jnp.int32)
         unknown, points = jnp.full((), jnp.inf, low.dtype), jnp.zeros((self.width, *low.shape))
         record = self._record(unknown, points.astype(low.dtype), jnp.full(self.width, unknown))
-        inner, x = self.optimizer.init(first, self.arena), jnp.full_like(low, jnp.nan)
+        inner = self.optimizer.init(jax.random.fold_in(as_key(seed), 0), self.arena)
+        x = jnp.full_like(low, jnp.nan)
         return HuntState(
-            rest, inner, zero, x, unknown, zero, zero, unknown, zero, jnp.array(False), record
+            seed, inner, zero, x, unknown, zero, zero, unknown, zero, jnp.array(False), record
         )
 
     def ask(self, state: HuntState) -> tuple[Array, HuntState]:
-        key = jax.random.fold_in(state.key, state.generation)
+        key = jax.random.fold_in(as_key(state.seed), state.generation + 1)
         points, inner = self.optimizer.ask(key, state.inner, self.arena, state.generation)
         if self.x0 is not None:
             points = jnp.where(
@@ -102,7 +104,7 @@ class Hunt:
 
 @jax.jit
 def _first_points(optimizer: Optimizer, arena: Arena) -> Array:
-    key = jax.random.key(0)
+    key = as_key(jnp.zeros(2, jnp.uint32))
     return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))[0]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from jax.tree_util import Partial
 
-from jaxwolf.optimize import lbfgs
+from jaxwolf.optimize import lbfgs, nelder_mead
 from jaxwolf.optimize.base import Result, as_pytree
 from jaxwolf.optimize.driver import Objective
 from jaxwolf.optimize.loop import iterate
@@ -12,7 +12,7 @@ from jaxwolf.options import check_choice
 from jaxwolf.progress import Monitor
 
 # Each has `init(x, low, high)` and `step(objective, low, high, tol, state)`.
-METHODS: dict[str, Any] = {"lbfgs": lbfgs}
+METHODS: dict[str, Any] = {"lbfgs": lbfgs, "nelder-mead": nelder_mead}
 
 
 def polish_method(polish: bool | str | None) -> str | None:

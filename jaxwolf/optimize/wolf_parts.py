@@ -15,12 +15,13 @@ from jax import Array
 from jax.tree_util import Partial
 
 from jaxwolf.optimize.base import Arena
+from jaxwolf.optimize.draws import uniform
 
 Schedule = Callable[[Array, Array], Array]
 
 
 def uniform_start(key: Array, arena: Arena) -> Array:
-    return arena.from_unit(jax.random.uniform(key, arena.shape, arena.low.dtype))
+    return arena.from_unit(uniform(key, arena.shape, arena.low.dtype))
 
 
 def logistic_map(z: Array) -> Array:
@@ -36,7 +37,7 @@ def tent_map(z: Array) -> Array:
 
 
 def _chaotic_start(chaos: Callable[[Array], Array], key: Array, arena: Arena) -> Array:
-    seed = jax.random.uniform(key, arena.low.shape, arena.low.dtype)
+    seed = uniform(key, arena.low.shape, arena.low.dtype)
     _, orbit = jax.lax.scan(lambda z, _: (chaos(z),) * 2, seed, length=arena.n_wolves)
     return arena.from_unit(orbit)
 
@@ -75,7 +76,7 @@ def chaotic(schedule: Schedule = linear, k: float = 0.2) -> Schedule:
 
 def coefficients(key: Array, wolves: Array, leaders: Array, a: Array) -> tuple[Array, Array]:
     """A = a (2U - 1) and c = 2U, for each leader, wolf and coordinate."""
-    u, v = jax.random.uniform(key, (2, len(leaders), *wolves.shape), wolves.dtype)
+    u, v = uniform(key, (2, len(leaders), *wolves.shape), wolves.dtype)
     return a * (2 * u - 1), 2 * v
 
 
@@ -104,7 +105,7 @@ def fitness_weights(key: Array, scores: Array) -> Array:
 
 def random_weights(key: Array, scores: Array) -> Array:
     """(1 + U, 1, 1 - U) / 3, with one draw a generation."""
-    r = jax.random.uniform(key, dtype=scores.dtype)
+    r = uniform(key, (), scores.dtype)
     return jnp.stack([1 + r, jnp.ones_like(r), 1 - r]) / 3
 
 

@@ -9,6 +9,7 @@ from jax import Array
 from jax.tree_util import Partial
 
 from jaxwolf.optimize.base import Arena, Optimizer, as_pytree
+from jaxwolf.optimize.draws import uniform
 from jaxwolf.optimize.wolf_parts import PARTS, chaotic, concave, logistic_map
 from jaxwolf.options import lookup
 
@@ -70,7 +71,7 @@ def _init(parts: Parts, key: Array, arena: Arena) -> Pack:
     wolves = parts.start(start_key, arena)
     unknown = jnp.full(3, jnp.inf, wolves.dtype)
     leaders = wolves[jnp.arange(3) % len(wolves)]
-    return Pack(wolves, leaders, unknown, jax.random.uniform(chaos_key, dtype=wolves.dtype))
+    return Pack(wolves, leaders, unknown, uniform(chaos_key, (), wolves.dtype))
 
 
 def _ask(parts: Parts, key: Array, pack: Pack, arena: Arena, t: Array) -> tuple[Array, Pack]:
