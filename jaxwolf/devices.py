@@ -134,9 +134,11 @@ def batch_that_fits(item_bytes: float, budget: int) -> int:
 def map_batches(function: Callable[[Any], Any], items: Any, batch_size: int | None) -> Any:
     """`vmap`, at most `batch_size` items at a time, in equal batches that share one program."""
     n_items = len(jax.tree.leaves(items)[0])
-    if batch_size is None or batch_size >= n_items > 1:
+    if n_items == 1:  # a batch of one would still cost copies around LAPACK
+        return jax.tree.map(lambda a: a[None], function(jax.tree.map(lambda a: a[0], items)))
+    if batch_size is None or batch_size >= n_items:
         return jax.vmap(function)(items)
-    size = max(size for size in range(1, min(batch_size, n_items) + 1) if n_items % size == 0)
+    size = max(size for size in range(1, batch_size + 1) if n_items % size == 0)
     return jax.lax.map(function, items, batch_size=size if size > 1 else None)
 
 

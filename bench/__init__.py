@@ -1,0 +1,1 @@
+"""Benchmarks. Each module's `run()` prints Markdown tables."""

@@ -1,0 +1,50 @@
+"""python -m bench [NAME ...] [--save]"""
+
+import os
+import pkgutil
+import platform
+import subprocess
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+
+HERE = Path(__file__).parent
+NAMES = [
+    module.name
+    for module in pkgutil.iter_modules([str(HERE)])
+    if not module.ispkg and "\ndef run(" in (HERE / f"{module.name}.py").read_text("utf-8")
+]
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    models = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    return f"{os.cpu_count()} cores of {models[0] if models else platform.processor()}"
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+@click.option("--save", is_flag=True, help="Write each output to docs/benchmarks/NAME.md.")
+def main(names: tuple[str, ...], save: bool) -> None:
+    """Run the named benchmarks, or all that need no GPU, each in a fresh process."""
+    for name in names or [name for name in NAMES if name != "gpu"]:
+        if len(names) == 1 and not save:
+            import_module(f"bench.{name}").run()
+            continue
+        page = (
+            f"# Benchmark: {name}\n\n`python -m bench {name}` on {machine()}, "
+            f"Python {platform.python_version()}, jax {version('jax')}.\n\n"
+        )
+        page += subprocess.check_output([sys.executable, "-m", "bench", name], text=True)
+        click.echo(page)
+        if save:
+            folder = HERE.parent / "docs" / "benchmarks"
+            folder.mkdir(exist_ok=True)
+            (folder / f"{name}.md").write_text(page.rstrip() + "\n", "utf-8")
+
+
+main()

@@ -1,0 +1,93 @@
+"""Exact held-out predictions for any splits, through the fold tree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.tree_util import register_dataclass
+
+from jaxwolf.devices import map_batches
+from jaxwolf.lssvm.fold_tree import Trains, cholesky_solver, pivoted_solver
+from jaxwolf.lssvm.kernels import Kernel, Params, static
+from jaxwolf.lssvm.layout import Data
+from jaxwolf.lssvm.system import coefficients, right_hand_sides, system_tile, trusted
+
+
+@register_dataclass
+@dataclass(frozen=True)
+class Folds:
+    tiles: Data  # (trees, tiles, rows, ...)
+    places: Any  # (trees, splits, test rows)
+    trains: Trains = static()
+    geometry: Any = None  # distances or products at sigma = 1, which all shared widths reuse
+
+    @property
+    def footprint(self) -> int:
+        """Bytes of working memory for one candidate."""
+        _, n_tiles, size, n_targets = self.tiles.Y.shape
+        per_pair = size * (4 * size + 4 * len(self.trains) * (n_targets + 1))
+        return n_tiles * (n_tiles + 1) // 2 * per_pair * self.tiles.Y.itemsize
+
+    def with_geometry(self, kernel: Kernel) -> "Folds":
+        if kernel.geometry is None or len(self.places) > 1:
+            return self
+        return replace(self, geometry=_unit_geometry(kernel, self.tiles.X))
+
+    def held_out(self, params: Params) -> Array:
+        """(splits, test rows, targets)"""
+        by_tree = map_batches(lambda tree: tree._predict(params), self, 1)
+        return by_tree.reshape(-1, *by_tree.shape[2:])
+
+    def _predict(self, params: Params) -> Array:
+        w, s = self.tiles.w, jnp.sqrt(self.tiles.w)
+        if self.geometry is not None and jnp.ndim(params.sigma) == 0:
+            K = params.kernel.profile(self.geometry * params.sigma**-2)
+        else:
+            K = _lower_tiles(params.matrix, self.tiles.X)
+        fixed_K, ridge = jax.lax.stop_gradient((K, 1 / params.C))
+
+        def tile(i: int, j: int) -> Array:
+            return system_tile(fixed_K[_pair(i, j)], s[i], s[j], ridge if i == j else None)
+
+        # The factors are constants to autodiff: a gradient costs one more substitution.
+        solve = (cholesky_solver if params.kernel.definite else pivoted_solver)(tile, self.trains)
+        scale = s[:, None, None]
+        solutions = jax.lax.custom_linear_solve(
+            lambda V: scale * _multiply(K, scale * V) + V / params.C,
+            right_hand_sides(self.tiles, len(self.trains)),
+            lambda _, R: solve(R),
+            symmetric=True,
+        )
+        alpha, bias = coefficients(solutions, w)
+        fitted = _multiply(K, alpha).transpose(1, 0, 3, 2).reshape(len(bias), w.size, -1)
+        predictions = jax.vmap(lambda rows, places: rows[places])(fitted, self.places)
+        diagonal = jnp.stack([fixed_K[_pair(i, i)].diagonal() for i in range(len(w))])
+        return jnp.where(trusted(diagonal, w, params.C), predictions + bias[:, None], jnp.nan)
+
+
+def _pair(i: int, j: int) -> int:
+    return i * (i + 1) // 2 + j
+
+
+def _lower_tiles(pairwise: Callable[[Array, Array], Array], X: Array) -> Array:
+    i, j = np.tril_indices(len(X))
+    return jax.vmap(pairwise)(X[i], X[j])
+
+
+@jax.jit
+def _unit_geometry(kernel: Kernel, X: Array) -> Array:
+    geometry: Any = kernel.geometry
+    return jax.vmap(lambda X: _lower_tiles(lambda U, V: geometry(U, V, 1), X))(X)
+
+
+def _multiply(K: Array, V: Array) -> Array:
+    """The symmetric matrix with lower tiles K, times V (tiles, ..., rows)."""
+    i, j = np.tril_indices(len(V))
+    flat, tile_of = V.reshape(len(V), -1, V.shape[-1]), np.eye(len(V), dtype=V.dtype)
+    below = jnp.einsum("pt,pcr->tcr", tile_of[i], flat[j] @ K.mT)
+    above = jnp.einsum("pt,pcr->tcr", tile_of[j] * (i > j)[:, None], flat[i] @ K)
+    return (below + above).reshape(V.shape)

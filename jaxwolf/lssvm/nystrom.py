@@ -1,0 +1,154 @@
+"""The Nyström LS-SVM: f(x) = k(x, centres) beta + b, from sums over blocks of rows.
+
+With features z = k(centres, x) it solves (Σ w z̃ z̃ᵀ + K_mm / C) beta = Σ w z̃ y, where z̃ is z less
+its mean. These normal equations square the condition number, so where that would cost accuracy
+the features are whitened first, z = L⁻¹ k with L Lᵀ = K_mm, at twice the work.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.tree_util import register_dataclass
+
+from jaxwolf.devices import on_cpu
+from jaxwolf.lssvm.fold_tree import Factor, cholesky_solver, invert_factor
+from jaxwolf.lssvm.kernels import Kernel, Params
+from jaxwolf.lssvm.layout import Data, cut, even_tile
+
+MAX_TILES = 6
+JITTER = 100  # times the rounding error of K_mm, so that equal centres do no harm
+
+
+class Centres(NamedTuple):
+    X: Any  # (tiles, rows, features)
+    real: Any  # 0 for padding
+
+
+class Moments(NamedTuple):
+    """Weighted sums over each split's training rows; the splits are the first axis."""
+
+    zz: Factor
+    zy: Array  # (splits, tiles, targets + 1, rows); the last target is the constant 1
+    y: Array
+
+
+class Basis(NamedTuple):
+    params: Params
+    centres: Centres
+    whitener: Factor | None = None
+
+    def gram_tile(self, i: int, j: int) -> Array:
+        return _gram_tile(self.params, *(jax.tree.map(lambda a, k=k: a[k], self.centres) for k in (i, j)), i == j)
+
+    def whitened(self) -> "Basis":
+        return self._replace(whitener=invert_factor(self.gram_tile, len(self.centres.X)))
+
+    def features(self, X: Array) -> list[Array]:
+        """One array (centres of a tile, rows) for each tile."""
+        k = [real[:, None] * self.params.matrix(Z, X) for Z, real in zip(*self.centres, strict=True)]
+        if (W := self.whitener) is None:
+            return k
+        return [sum((W[i, j] @ k[j] for j in range(i)), W[i, i] @ k[i]) for i in range(len(k))]
+
+
+@jax.jit
+def _gram_tile(params: Params, rows: Centres, columns: Centres, on_diagonal: Any) -> Array:
+    K = params.matrix(rows.X, columns.X)
+    jitter = JITTER * jnp.finfo(K.dtype).eps * jnp.trace(K) + 1 - rows.real
+    return K * jnp.outer(rows.real, columns.real) + on_diagonal * jnp.diag(jitter)
+
+
+def block_rows() -> int:
+    return 1024 if on_cpu() else 16384
+
+
+def tile_centres(centres: np.ndarray) -> Centres:
+    size = even_tile(len(centres), max(176 if on_cpu() else 2048, -(-len(centres) // MAX_TILES)), int)
+    rows = cut(np.arange(len(centres)), size)
+    return Centres(centres[rows], (rows >= 0).astype(centres.dtype))
+
+
+def accumulate(basis: Basis, blocks: Data, membership: Array) -> Moments:
+    """Sum over blocks of rows. `membership` (blocks, splits) says which split trains on which."""
+
+    def add(total: Moments, block: Data, member: Array) -> Moments:
+        s = jnp.sqrt(block.w)
+        z = [features * s for features in basis.features(block.X)]
+        y = jnp.concatenate([block.Y.T, jnp.ones_like(s)[None]]) * s
+        zz = {(i, j): z[i] @ z[j].T for i in range(len(z)) for j in range(i + 1)}
+        sums = Moments(zz, jnp.stack([y @ tile.T for tile in z]), y @ s)
+        return jax.tree.map(lambda old, new: old + jnp.tensordot(member, new, 0), total, sums)
+
+    def visit(total: Moments, item: tuple[Data, Array]) -> tuple[Moments, None]:
+        needed = item[1].any()
+        return jax.lax.cond(needed, jax.checkpoint(add), lambda total, *_: total, total, *item), None
+
+    (n_tiles, size), n_columns = basis.centres.real.shape, blocks.Y.shape[-1] + 1
+
+    def zeros(*shape: int) -> Array:
+        return jnp.zeros_like(blocks.w, shape=(membership.shape[1], *shape))
+
+    zz = {(i, j): zeros(size, size) for i in range(n_tiles) for j in range(i + 1)}
+    nothing = Moments(zz, zeros(n_tiles, n_columns, size), zeros(n_columns))
+    return jax.lax.scan(visit, nothing, (blocks, membership))[0]
+
+
+def solve(basis: Basis, sums: Moments, ridge: Any = 0.0) -> tuple[Array, Array]:
+    """beta (tiles, targets, rows) and b (targets,) from the moments of one split."""
+    total, z_sum, y_mean = sums.y[-1], sums.zy[:, -1], sums.y[:-1] / sums.y[-1]
+    tiles, eye = tuple(range(len(z_sum))), jnp.eye(z_sum.shape[1], dtype=z_sum.dtype)
+
+    def tile(i: int, j: int) -> Array:
+        penalty = basis.gram_tile(i, j) if basis.whitener is None else (i == j) * eye
+        centred = sums.zz[i, j] - jnp.outer(z_sum[i], z_sum[j] / total)
+        return centred + penalty / basis.params.C + (i == j) * ridge * eye
+
+    R = sums.zy[:, :-1] - y_mean[None, :, None] * z_sum[:, None]
+    beta = cholesky_solver(tile, (tiles,))(R[:, None])[:, 0]
+    bias = y_mean - jnp.einsum("itr,ir->t", beta, z_sum) / total
+    if (W := basis.whitener) is not None:
+        beta = jnp.stack([sum(beta[i] @ W[i, j] for i in tiles[j:]) for j in tiles])
+    return beta * basis.centres.real[:, None], bias
+
+
+@register_dataclass
+@dataclass(frozen=True)
+class LowRankFolds:
+    """Held-out predictions of the Nyström LS-SVM, in memory that hardly grows with the rows."""
+
+    blocks: Data  # (trees, blocks, rows, ...)
+    places: Any
+    membership: Any
+    centres: Centres
+
+    @property
+    def footprint(self) -> int:
+        n_centres, n_splits = self.centres.real.size, self.membership.shape[1]
+        squares = n_centres * (n_centres * (3 * n_splits + 2) + 3 * self.blocks.w.shape[-1])
+        return (squares + 2 * n_splits * self.blocks.Y[0].size) * self.blocks.Y.itemsize
+
+    def with_geometry(self, kernel: Kernel) -> "LowRankFolds":
+        return self
+
+    def held_out(self, params: Params) -> Array:
+        plain = Basis(params, self.centres)
+        basis = plain.whitened()
+
+        def predict(tree: tuple[Data, Array]) -> Array:
+            blocks, places = tree
+            sums = accumulate(basis, blocks, self.membership)
+            beta, bias = jax.vmap(lambda sums: solve(basis, sums))(sums)
+
+            @jax.checkpoint
+            def fitted(X: Array) -> Array:
+                return jnp.einsum("sitc,icr->rst", beta, jnp.stack(plain.features(X))) + bias
+
+            rows = jax.lax.map(fitted, blocks.X).reshape(-1, *bias.shape)
+            return rows[places, jnp.arange(len(bias))[:, None]]
+
+        by_tree = jax.lax.map(predict, (self.blocks, self.places))
+        return by_tree.reshape(-1, *by_tree.shape[2:])
