@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 from jax.tree_util import Partial, register_dataclass
 
@@ -23,8 +24,12 @@ class Arena:
     def shape(self) -> tuple[int, int]:
         return self.n_wolves, len(self.low)
 
+    @property
+    def span(self) -> Array:
+        return self.high - self.low
+
     def from_unit(self, unit: Array) -> Array:
-        return self.low + unit * (self.high - self.low)
+        return self.low + unit * self.span
 
     def clip(self, points: Array) -> Array:
         return points.clip(self.low, self.high)
@@ -77,3 +82,8 @@ def as_pytree(function: Callable[..., Any]) -> Callable[..., Any]:
     """A callable that can be an argument of `jit`. One that is a pytree keeps its data traced."""
     is_leaf = jax.tree_util.treedef_is_leaf(tree := jax.tree.structure(function))
     return Partial(function) if is_leaf and tree.num_leaves else function
+
+
+def either(condition: Array, yes: Any, no: Any) -> Any:
+    """`jnp.where` for whole pytrees."""
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), yes, no)

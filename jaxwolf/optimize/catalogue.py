@@ -3,12 +3,32 @@
 from collections.abc import Callable
 
 from jaxwolf.optimize.base import Optimizer
-from jaxwolf.optimize.wolves import gwo, igwo
+from jaxwolf.optimize.baselines import grid_search, random_search
+from jaxwolf.optimize.chimps import choa
+from jaxwolf.optimize.differences import leader_de
+from jaxwolf.optimize.genes import ga
+from jaxwolf.optimize.particles import pso
+from jaxwolf.optimize.relay import leader_de_cma
+from jaxwolf.optimize.sparrows import ssa
+from jaxwolf.optimize.whales import woa
+from jaxwolf.optimize.wolves import gwo, igwo, igwo_dlh, igwo_random
 from jaxwolf.options import lookup
 
+DEFAULT_OPTIMIZER = "leader-de-cma"
 OPTIMIZERS: dict[str, Callable[[], Optimizer]] = {
     "gwo": gwo,
     "igwo": igwo,
+    "igwo-random": igwo_random,
+    "igwo-dlh": igwo_dlh,
+    "leader-de": leader_de,
+    "leader-de-cma": leader_de_cma,
+    "pso": pso,
+    "ga": ga,
+    "woa": woa,
+    "ssa": ssa,
+    "choa": choa,
+    "random": random_search,
+    "grid": grid_search,
 }
 
 

@@ -57,13 +57,25 @@ _GENERATOR = define_prng_impl(
 )
 
 
+def as_keys(key: Any) -> Array:
+    """A user's `key` option as typed keys: it may be a seed, or keys of the old uint32 kind."""
+    dtype, shape = getattr(key, "dtype", np.dtype(type(key))), np.shape(key)
+    if math.prod(shape) and jnp.issubdtype(dtype, jax.dtypes.prng_key):
+        return key
+    if math.prod(shape) and dtype == np.uint32 and shape[-1:] == (2,):
+        return jax.random.wrap_key_data(key)
+    if not shape and jnp.issubdtype(dtype, jnp.integer):
+        return jax.random.key(key)
+    raise ValueError(f"key must be a JAX key, an array of keys, or an integer; got {key!r}.")
+
+
 def seed_words(key: Array) -> Array:
     """The 64 bits that seed a hunt, from a JAX key of any kind."""
     words = jax.random.key_data(key).ravel()
-    return jax.random.key_data(jax.random.fold_in(as_key(words[-2:]), words[0]))
+    return jax.random.key_data(jax.random.fold_in(fast_key(words[-2:]), words[0]))
 
 
-def as_key(words: Array) -> Array:
+def fast_key(words: Array) -> Array:
     return jax.random.wrap_key_data(words, impl=_GENERATOR)
 
 
@@ -73,6 +85,15 @@ def uniform(key: Array, shape: tuple[int, ...], dtype: Any) -> Array:
     return (steps.astype(dtype) + 0.5) * 2.0**-23
 
 
+def uniforms(key: Array, count: int, shape: tuple[int, ...], dtype: Any) -> list[Array]:
+    """Several independent arrays of U."""
+    return [uniform(each, shape, dtype) for each in jax.random.split(key, count)]
+
+
 def integers(key: Array, shape: tuple[int, ...], count: Any) -> Array:
     """Uniform on 0 to count - 1."""
     return (uniform(key, shape, jnp.float32) * count).astype(jnp.int32)
+
+
+def normal(key: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+    return math.sqrt(2) * lax.erf_inv(2 * uniform(key, shape, jnp.float32) - 1).astype(dtype)

@@ -10,10 +10,10 @@ import numpy as np
 from jax import Array
 from jax.tree_util import Partial, register_dataclass
 
-from jaxwolf.devices import map_batches
+from jaxwolf.devices import is_traced, map_batches
 from jaxwolf.optimize.base import Arena, Optimizer, Result, as_pytree
-from jaxwolf.optimize.draws import as_key, seed_words
-from jaxwolf.optimize.loop import iterate
+from jaxwolf.optimize.draws import fast_key, seed_words
+from jaxwolf.optimize.runs import Runs, run_to_end
 from jaxwolf.options import check_count
 from jaxwolf.progress import Monitor
 
@@ -50,7 +50,13 @@ class Hunt:
     @property
     def width(self) -> int:
         """Evaluations per generation."""
-        return _first_points.eval_shape(self.optimizer, self.arena).shape[0]
+        shape = _first_points.eval_shape(self.optimizer, self.arena).shape
+        if shape[1:] != self.arena.low.shape:
+            raise ValueError(
+                f"The optimizer must ask for rows of {len(self.arena.low)} coordinates; it asked "
+                f"for shape {shape}."
+            )
+        return shape[0]
 
     @jax.jit
     def init(self, key: Array) -> HuntState:
@@ -58,14 +64,14 @@ class Hunt:
         low, zero = self.arena.low, jnp.zeros((), jnp.int32)
         unknown, points = jnp.full((), jnp.inf, low.dtype), jnp.zeros((self.width, *low.shape))
         record = self._record(unknown, points.astype(low.dtype), jnp.full(self.width, unknown))
-        inner = self.optimizer.init(jax.random.fold_in(as_key(seed), 0), self.arena)
+        inner = self.optimizer.init(jax.random.fold_in(fast_key(seed), 0), self.arena)
         x = jnp.full_like(low, jnp.nan)
         return HuntState(
             seed, inner, zero, x, unknown, zero, zero, unknown, zero, jnp.array(False), record
         )
 
     def ask(self, state: HuntState) -> tuple[Array, HuntState]:
-        key = jax.random.fold_in(as_key(state.seed), state.generation + 1)
+        key = jax.random.fold_in(fast_key(state.seed), state.generation + 1)
         points, inner = self.optimizer.ask(key, state.inner, self.arena, state.generation)
         if self.x0 is not None:
             points = jnp.where(
@@ -104,7 +110,7 @@ class Hunt:
 
 @jax.jit
 def _first_points(optimizer: Optimizer, arena: Arena) -> Array:
-    key = as_key(jnp.zeros(2, jnp.uint32))
+    key = fast_key(jnp.zeros(2, jnp.uint32))
     return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))[0]
 
 
@@ -116,13 +122,14 @@ def plan_hunt(
     n_wolves: int,
     n_iter: int,
     max_evals: int | None = None,
+    reserved_evals: int = 0,
     patience: int | None = None,
     tol: float = 0.0,
     x0: Any = None,
     keep_positions: bool = False,
     batch_size: int | None = None,
 ) -> Hunt:
-    """Check the settings. `max_evals`, when given, sets the number of whole generations."""
+    """Check the settings. `max_evals`, less `reserved_evals`, sets the number of generations."""
     check_count("n_wolves", n_wolves)
     check_count("n_iter", n_iter)
     for name, count in {
@@ -132,6 +139,8 @@ def plan_hunt(
     }.items():
         if count is not None:
             check_count(name, count)
+    if not is_traced(tol) and not (np.ndim(tol) == 0 and tol >= 0):
+        raise ValueError(f"tol must be a number of at least 0; got {tol!r}.")
     arena = Arena(low, high, np.int32(n_iter), int(n_wolves))  # type: ignore[arg-type]
     patience = patience or np.iinfo(np.int32).max
     optimizer = Optimizer(*map(as_pytree, optimizer))
@@ -140,15 +149,25 @@ def plan_hunt(
         raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
     if max_evals is None:
         return hunt
-    if max_evals < hunt.width:
+    n_iter = (max_evals - reserved_evals) // hunt.width
+    if n_iter < 1:
+        polish = f" and {reserved_evals} for the polish" if reserved_evals else ""
         raise ValueError(
-            f"max_evals={max_evals} does not pay for one generation of {hunt.width} evaluations. "
-            "Raise it, or lower n_wolves."
+            f"max_evals={max_evals} does not pay for one generation of {hunt.width} evaluations"
+            f"{polish}. Raise it, or lower n_wolves."
         )
-    return replace(hunt, arena=replace(arena, n_iter=np.int32(max_evals // hunt.width)))  # type: ignore[arg-type]
+    return replace(hunt, arena=replace(arena, n_iter=np.int32(n_iter)))  # type: ignore[arg-type]
 
 
-def run_hunt(hunt: Hunt, objective: Objective, key: Array, monitor: Monitor) -> Result:
-    step = Partial(Hunt.step, hunt, as_pytree(objective))
-    end, (history, *trail) = iterate(step, hunt.init(key), int(hunt.arena.n_iter), monitor, "hunt")
-    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, *trail)
+def run_hunt(
+    hunt: Hunt, objective: Objective, key: Array, monitor: Monitor, runs: Runs | None = None
+) -> Result:
+    """One hunt, or with `runs` one for each of a vector of keys."""
+    init, step = Partial(Hunt.init, hunt), Partial(Hunt.step, hunt, as_pytree(objective))
+    end, records = run_to_end(init, step, key, int(hunt.arena.n_iter), monitor, "hunt", runs)
+    return hunt_result(end, records)
+
+
+def hunt_result(end: HuntState, records: Any) -> Result:
+    history, positions, scores = records
+    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, positions, scores)

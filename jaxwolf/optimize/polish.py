@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import jax
+import jax.numpy as jnp
+from jax import Array
 from jax.tree_util import Partial
 
 from jaxwolf.optimize import lbfgs, nelder_mead
 from jaxwolf.optimize.base import Result, as_pytree
 from jaxwolf.optimize.driver import Objective
-from jaxwolf.optimize.loop import iterate
+from jaxwolf.optimize.runs import Runs, run_to_end
 from jaxwolf.options import check_choice
 from jaxwolf.progress import Monitor
 
@@ -31,9 +34,29 @@ def run_polish(
     max_evals: int,
     tol: float,
     monitor: Monitor,
+    fixed: Any = False,
+    runs: Runs | None = None,
 ) -> Result:
-    """The best point evaluated, which includes `x`. Gains below `tol` end the search."""
-    search = METHODS[method]
-    step = Partial(search.step, as_pytree(objective), low, high, tol)
-    end, history = iterate(step, search.init(x, low, high), max_evals, monitor, "polish")
+    """The best point evaluated, which includes `x`. Gains below `tol` end the search.
+
+    The coordinates marked in `fixed` stay as they are. With `runs`, `x` has a row for each.
+    """
+    search, box = METHODS[method], Partial(_box_around, low, high, fixed)
+    init = Partial(_init, Partial(search.init), box)
+    step = Partial(_step, Partial(search.step, as_pytree(objective)), box, tol)
+    end, history = run_to_end(init, step, x, max_evals, monitor, "polish", runs)
     return Result(end.x, end.fun, history, end.n_evals, end.n_failed)
+
+
+def _box_around(low: Array, high: Array, fixed: Array, x: Array) -> tuple[Array, Array]:
+    return jnp.where(fixed, x, low), jnp.where(fixed, x, high)
+
+
+@jax.jit
+def _init(init: Any, box: Any, x: Array) -> Any:
+    return init(x, *box(x))
+
+
+def _step(step: Any, box: Any, tol: Array, state: Any) -> Any:
+    rounding = jnp.finfo(state.fun.dtype).eps * jnp.nan_to_num(jnp.abs(state.fun), posinf=0)
+    return step(*box(state.x), jnp.maximum(tol, rounding), state)

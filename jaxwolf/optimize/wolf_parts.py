@@ -14,14 +14,18 @@ import jax.numpy as jnp
 from jax import Array
 from jax.tree_util import Partial
 
-from jaxwolf.optimize.base import Arena
-from jaxwolf.optimize.draws import uniform
+from jaxwolf.optimize.base import Arena, as_pytree
+from jaxwolf.optimize.draws import uniform, uniforms
+from jaxwolf.optimize.packs import uniform_start
 
 Schedule = Callable[[Array, Array], Array]
 
 
-def uniform_start(key: Array, arena: Arena) -> Array:
-    return arena.from_unit(uniform(key, arena.shape, arena.low.dtype))
+def given_start(points: Array, key: Array, arena: Arena) -> Array:
+    """These points, in search coordinates; uniform ones fill the rest of the pack."""
+    if points.shape[1:] != arena.low.shape or len(points) > arena.n_wolves:
+        raise ValueError(f"start must fit a pack of shape {arena.shape}; got {points.shape}.")
+    return uniform_start(key, arena).at[: len(points)].set(points.astype(arena.low.dtype))
 
 
 def logistic_map(z: Array) -> Array:
@@ -71,12 +75,12 @@ def _chaotic(schedule: Schedule, k: float, tau: Array, z: Array) -> Array:
 
 def chaotic(schedule: Schedule = linear, k: float = 0.2) -> Schedule:
     """a = max(0.01, schedule + k (z - ½))."""
-    return Partial(_chaotic, schedule if isinstance(schedule, Partial) else Partial(schedule), k)
+    return Partial(_chaotic, as_pytree(schedule), k)
 
 
 def coefficients(key: Array, wolves: Array, leaders: Array, a: Array) -> tuple[Array, Array]:
     """A = a (2U - 1) and c = 2U, for each leader, wolf and coordinate."""
-    u, v = uniform(key, (2, len(leaders), *wolves.shape), wolves.dtype)
+    u, v = uniforms(key, 2, (len(leaders), *wolves.shape), wolves.dtype)
     return a * (2 * u - 1), 2 * v
 
 

@@ -1,0 +1,217 @@
+"""`minimize`: any optimiser, on a JAX function."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.tree_util import Partial
+
+from jaxwolf.devices import batch_that_fits, find_devices, is_traced, memory_budget
+from jaxwolf.optimize.base import Optimizer, Result, as_pytree
+from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
+from jaxwolf.optimize.draws import as_keys
+from jaxwolf.optimize.driver import plan_hunt, run_hunt
+from jaxwolf.optimize.polish import polish_method, run_polish
+from jaxwolf.optimize.runs import Runs
+from jaxwolf.optimize.space import Space, parse_space
+from jaxwolf.options import check_count
+from jaxwolf.progress import Monitor
+
+POLISH_EVALS_PER_DIMENSION = 200
+POLISH_SHARE = 0.2  # of `max_evals`, at most
+
+
+def minimize(
+    fun: Callable[..., Any],
+    bounds: Any,
+    *,
+    key: Array | int,
+    args: tuple[Any, ...] = (),
+    optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
+    n_wolves: int = 30,
+    n_iter: int = 500,
+    max_evals: int | None = None,
+    maximize: bool = False,
+    x0: Any = None,
+    patience: int | None = None,
+    tol: float = 0.0,
+    polish: bool | str | None = False,
+    polish_evals: int | None = None,
+    keep_positions: bool = False,
+    time_limit: float | None = None,
+    verbose: bool | None = None,
+    batch_size: int | None = None,
+    memory: float | str | None = None,
+    device: Any = None,
+) -> Result:
+    """Minimise a JAX function in a box, in the caller's precision. Works under `jit` and `vmap`.
+
+    Parameters
+    ----------
+    fun : callable
+        `fun(x, *args)` returns one number; NaN and infinity count as failures and rank last.
+        `x` is a vector, or a dict if `bounds` is one. Arrays in `args`, or in a `fun` that is a
+        pytree, are data: new values compile nothing.
+    bounds : list or dict
+        For each dimension a (low, high) pair, `Log`, `Integer` or `Choice`.
+    key : JAX key, array of keys, or int
+        Each key gives one independent run.
+    optimizer : str or Optimizer
+    n_wolves, n_iter : int
+        The size of the pack, and the number of generations, the first included.
+    max_evals : int, optional
+        A limit on all evaluations, the polish's too. It takes the place of `n_iter`.
+    maximize : bool
+    x0 : point or points, optional
+        Evaluated in the first generation.
+    patience, tol : int, float
+        Stop after `patience` generations that together gain no more than `tol`.
+    polish : bool, "lbfgs" or "nelder-mead"
+        Finish with a local search on the continuous dimensions. True means L-BFGS.
+    polish_evals : int, optional
+        The polish's limit. By default 200 a dimension, and at most a fifth of `max_evals`.
+    keep_positions : bool
+        Return every generation's points and values.
+    time_limit : float, optional
+        Seconds after which the best point so far is returned. No effect under `jit` or `vmap`.
+    verbose : bool, optional
+        The progress bar. By default it appears on a terminal after two seconds.
+    batch_size : int, optional
+        The most evaluations made at once. By default all, or if `fun.footprint` gives the bytes
+        that one needs, as many as fit in `memory`.
+    memory : bytes or a size like "2GB", optional
+    device : "cpu", "gpu", "all" or JAX devices, optional
+        Several devices share the keys between them.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> result = minimize(lambda x: ((x - 1.5) ** 2).sum(), [(-5, 5)] * 2, key=0, n_iter=60)
+    >>> [round(float(value), 3) for value in result.x]
+    [1.5, 1.5]
+    """
+    if not callable(fun):
+        raise TypeError(f"fun must be a function of one point; got {fun!r}.")
+    monitor, method = Monitor(time_limit, verbose), polish_method(polish)
+    space, keys, devices = parse_space(bounds).for_jax(), as_keys(key), find_devices(device)
+    if all(space.whole):
+        method = None
+    polish_evals = _polish_budget(polish_evals, max_evals, len(space.low)) if method else 0
+    hunt = plan_hunt(
+        find_optimizer(optimizer),
+        space.low,
+        space.high,
+        n_wolves=n_wolves,
+        n_iter=n_iter,
+        max_evals=max_evals,
+        reserved_evals=polish_evals,
+        patience=patience,
+        tol=tol,
+        x0=None if x0 is None else space.encode(x0),
+        keep_positions=keep_positions,
+        batch_size=batch_size,
+    )
+    sign = np.asarray(-1 if maximize else 1, space.low.dtype)
+    args = args if isinstance(args, tuple) else (args,)
+    objective = Partial(_evaluate, as_pytree(fun), args, space, sign)
+
+    with nullcontext() if device is None else jax.default_device(devices[0]):
+        if batch_size is None and hasattr(fun, "footprint"):
+            batch_size = batch_that_fits(fun.footprint, memory_budget(memory))
+        hunt = replace(hunt, batch_size=batch_size)
+        runs = _runs(keys, batch_size, hunt.width, devices)
+        result = run_hunt(hunt, objective, keys.ravel() if runs else keys, monitor, runs)
+        if method and polish_evals and monitor.seconds_left > 0:
+            local = run_polish(
+                method,
+                objective,
+                result.x,
+                space.low,
+                space.high,
+                max_evals=polish_evals,
+                tol=tol,
+                monitor=monitor,
+                fixed=np.array(space.whole),
+                runs=_runs(keys, batch_size, 1, devices),
+            )
+            result = _better_of(result, local)
+        result = _in_users_terms(result, space, sign, keys.shape)
+    if not is_traced(result):
+        warn_if_all_failed(result)
+    return result
+
+
+def warn_if_all_failed(result: Result) -> None:
+    if not np.isfinite(result.fun).all():
+        warnings.warn(
+            "The objective was NaN or infinite at every point of a run, so that run has no result.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+
+
+def _polish_budget(polish_evals: int | None, max_evals: int | None, n_dims: int) -> int:
+    if polish_evals is not None:
+        check_count("polish_evals", polish_evals)
+        return polish_evals
+    if max_evals is None:
+        return POLISH_EVALS_PER_DIMENSION * n_dims
+    check_count("max_evals", max_evals)
+    return min(POLISH_EVALS_PER_DIMENSION * n_dims, int(POLISH_SHARE * max_evals))
+
+
+def _runs(keys: Array, batch_size: int | None, width: int, devices: list[Any]) -> Runs | None:
+    if not keys.ndim:
+        return None
+    return Runs(batch_size and max(1, batch_size // width), tuple(devices))
+
+
+def _evaluate(fun: Any, args: tuple[Any, ...], space: Space, sign: Array, point: Array) -> Array:
+    try:
+        value = jnp.asarray(fun(space.decode(point), *args))
+    except (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError) as error:
+        error.add_note(
+            "minimize needs a JAX function. For any other, use jaxwolf.optimize.AskTell."
+        )
+        raise
+    if value.size != 1 or jnp.iscomplexobj(value):
+        raise ValueError(
+            f"fun must return one real number for one point; got {value.dtype} {value.shape}."
+        )
+    return sign * value.reshape(()).astype(sign.dtype)
+
+
+@jax.jit
+def _better_of(hunted: Result, polished: Result) -> Result:
+    return hunted._replace(
+        x=jnp.where((polished.fun < hunted.fun)[..., None], polished.x, hunted.x),
+        fun=jnp.minimum(polished.fun, hunted.fun),
+        n_evals=hunted.n_evals + polished.n_evals,
+        n_failed=hunted.n_failed + polished.n_failed,
+    )
+
+
+def _in_users_terms(result: Result, space: Space, sign: Any, shape: tuple[int, ...]) -> Result:
+    result = result._replace(x=_decode(space, result.x))
+    if result.positions is not None:
+        result = result._replace(positions=_decode(space, result.positions))
+    if not is_traced(result):  # in NumPy, a history of a new length compiles nothing
+        result = jax.device_get(result)
+    if sign < 0:
+        scores = None if result.scores is None else -result.scores
+        result = result._replace(fun=-result.fun, history=-result.history, scores=scores)
+    if len(shape) > 1:
+        result = jax.tree.map(lambda field: field.reshape(shape + field.shape[1:]), result)
+    return jax.device_put(result)
+
+
+_decode = jax.jit(Space.decode)

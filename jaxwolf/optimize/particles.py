@@ -1,0 +1,52 @@
+"""Particle swarm optimisation."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+from jax.tree_util import Partial
+
+from jaxwolf.optimize.base import Arena, Optimizer
+from jaxwolf.optimize.draws import uniforms
+from jaxwolf.optimize.packs import Scored, uniform_start, unscored
+
+
+class Swarm(NamedTuple):
+    x: Array
+    velocity: Array
+    own_best: Scored
+
+
+def pso(inertia: float = 0.7298, cognitive: float = 1.496, social: float = 1.496) -> Optimizer:
+    """Particle swarm (Kennedy & Eberhart 1995) with Clerc & Kennedy's (2002) constants.
+
+        v <- inertia v + cognitive U (own best - x) + social U (swarm's best - x),    x <- x + v,
+
+    with fresh draws per coordinate. Velocities start at 0 and have no limit; x is clipped.
+    """
+    return Optimizer(_init, Partial(_ask, inertia, cognitive, social), _tell)
+
+
+def _init(key: Array, arena: Arena) -> Swarm:
+    x = uniform_start(key, arena)
+    return Swarm(x, jnp.zeros_like(x), unscored(x))
+
+
+def _ask(
+    inertia: float,
+    cognitive: float,
+    social: float,
+    key: Array,
+    swarm: Swarm,
+    arena: Arena,
+    t: Array,
+) -> tuple[Array, Swarm]:
+    x, velocity, own_best = swarm
+    u, v = uniforms(key, 2, x.shape, x.dtype)
+    pull = cognitive * u * (own_best.points - x) + social * v * (own_best.best[None] - x)
+    velocity = jnp.where(t == 0, 0, inertia * velocity + pull)
+    return x + velocity, swarm._replace(velocity=velocity)
+
+
+def _tell(swarm: Swarm, points: Array, scores: Array) -> Swarm:
+    return Swarm(points, swarm.velocity, swarm.own_best.keep_better(points, scores))
