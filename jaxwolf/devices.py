@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
@@ -12,9 +13,11 @@ import jax
 import numpy as np
 import psutil
 import scipy.linalg  # noqa: F401  (loads the BLAS that JAX calls, so that it can be limited)
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 USABLE_SHARE = 0.7
+MAX_LANES = 8
 CGROUP_FILES = (
     ("memory.max", "memory.current", "memory.stat"),
     ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "memory/memory.stat"),
@@ -168,3 +171,22 @@ def _compiler_options() -> dict[str, Any]:
             jax.jit(lambda: 0).lower().compile(eigen)  # a later XLA may not know the option
             return eigen
     return {}
+
+
+def map_in_lanes(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Run independent jobs side by side on a CPU, where one factorisation leaves cores idle."""
+    device = current_device()
+
+    def run(item: Any) -> Any:
+        with computing(device):
+            return jax.device_get(function(item))
+
+    pool = ThreadPoolExecutor(lane_count())
+    try:
+        return list(pool.map(run, items))
+    finally:
+        pool.shutdown(cancel_futures=True)  # Ctrl-C does not wait for the queue
+
+
+def lane_count() -> int:
+    return min(cpu_count(), MAX_LANES) if on_cpu() else 1
