@@ -1,0 +1,151 @@
+"""Columns of numbers, dates and labels as one finite matrix, learned from the training rows."""
+
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from jaxwolf.io.table import list_names, loosely, match_name
+
+MOST_CATEGORIES = 50
+FLAG_MISSING_FROM = 0.05
+MISSING_LABEL = "(missing)"
+CYCLE_DAYS = {"time of day": 1.0, "day of week": 7.0, "time of year": 365.2425}
+
+
+class TableEncoder:
+    """Holds one plain dict for each column, so that it travels in the model file.
+
+    Numbers are filled with their median. A date becomes a trend and the cycles that the training
+    rows cover. Labels are one-hot, and an unknown one is the training rows' average.
+    """
+
+    plans: dict[str, dict[str, Any]]
+
+    def fit(self, frame: pd.DataFrame, without_trend: Collection[str] = ()) -> Self:
+        plans = {name: _plan(column, name not in without_trend) for name, column in frame.items()}
+        self.plans = {name: plan for name, plan in plans.items() if plan}
+        if not self.plans:
+            raise ValueError(f"No feature varies in the training rows: {list_names(frame)}.")
+        return self
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {name: plan["kind"] for name, plan in self.plans.items()}
+
+    @property
+    def sources(self) -> list[str]:
+        """For each feature of the matrix, the column that it comes from."""
+        return [name for name, plan in self.plans.items() for _ in plan["parts"]]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [
+            f"{name}: {part}" if part else name
+            for name, plan in self.plans.items()
+            for part in plan["parts"]
+        ]
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        return np.hstack([_encode(frame[name], plan) for name, plan in self.plans.items()])
+
+    def describe(self, frame: pd.DataFrame) -> list[str]:
+        """What was done to the columns of the training rows."""
+        texts = [name for name, kind in self.kinds.items() if kind == "text"]
+        groups = {
+            "Read as categories: {}.": texts,
+            "Read as dates: {}.": [name for name, kind in self.kinds.items() if kind == "date"],
+            "Left out {}: constant or empty.": [name for name in frame if name not in self.plans],
+            "Some labels of {} differ only in case or spaces, and stay apart.": [
+                name
+                for name in texts
+                if len({*map(loosely, labels := self.plans[name]["labels"])}) < len(labels)
+            ],
+        }
+        return [line.format(list_names(names)) for line, names in groups.items() if names]
+
+    def describe_gaps(self, frame: pd.DataFrame) -> list[str]:
+        """Which cells `transform` has to make up."""
+        empty, unknown = {}, {}
+        for name, plan in self.plans.items():
+            if plan["kind"] == "text":
+                unknown[name] = int((_label_codes(frame[name], plan["labels"]) < 0).sum())
+            else:
+                empty[name] = int(frame[name].isna().sum())
+        lines = {
+            "Filled {} missing cell{} of {} from the training rows.": empty,
+            "Took the average category for {} cell{} of {}, unknown or rare in training.": unknown,
+        }
+        return [
+            line.format(total, "s" * (total > 1), list_names(n for n in counts if counts[n]))
+            for line, counts in lines.items()
+            if (total := sum(counts.values()))
+        ]
+
+
+def _plan(column: pd.Series, with_trend: bool) -> dict[str, Any] | None:
+    if column.dtype.kind not in "fM":
+        return _plan_labels(column)
+    kind, values = ("date", _days(column)) if column.dtype.kind == "M" else ("number", column)
+    values = np.asarray(values)
+    if not len(known := values[~np.isnan(values)]):
+        return None
+    span = np.ptp(known)
+    parts = [""] if span and with_trend else []
+    fill = [float(np.median(known))] * len(parts)
+    cycles = [cycle for cycle in CYCLE_DAYS if kind == "date" and _covers(known, cycle)]
+    for cycle in cycles:
+        parts += [f"{cycle} (sin)", f"{cycle} (cos)"]
+        fill += _on_circle(known, cycle).mean(0).tolist()
+    if flags := len(known) <= (1 - FLAG_MISSING_FROM) * len(values):
+        parts.append("missing")
+    plan = {"kind": kind, "parts": parts, "cycles": cycles, "fill": fill, "flags_missing": flags}
+    return plan if parts else None
+
+
+def _plan_labels(column: pd.Series) -> dict[str, Any] | None:
+    counts = column.fillna(MISSING_LABEL).value_counts()
+    if len(counts) < 2:
+        return None
+    commonest = sorted(counts.index, key=lambda label: (-counts[label], loosely(label), label))
+    labels = commonest[:MOST_CATEGORIES]
+    parts = labels[1:] if len(counts) == 2 else labels  # one switch tells two labels apart
+    shares = [float(counts[label] / len(column)) for label in parts]
+    return {"kind": "text", "labels": labels, "parts": parts, "fill": shares}
+
+
+def _encode(column: pd.Series, plan: dict[str, Any]) -> np.ndarray:
+    if plan["kind"] == "text":
+        one_hot = np.eye(len(plan["labels"]))[:, -len(plan["parts"]) :]
+        return np.vstack([one_hot, plan["fill"]])[_label_codes(column, plan["labels"])]
+    values = _days(column) if plan["kind"] == "date" else column.to_numpy()
+    blocks = [values[:, None][:, : plan["parts"].count("")]]
+    blocks += [_on_circle(values, cycle) for cycle in plan["cycles"]]
+    missing = np.isnan(values)[:, None]
+    filled = np.where(missing, plan["fill"], np.hstack(blocks))
+    return np.hstack([filled, missing]) if plan["flags_missing"] else filled
+
+
+def _label_codes(column: pd.Series, labels: list[str]) -> np.ndarray:
+    """Each cell's place in `labels`, or -1."""
+    codes, seen = pd.factorize(column.fillna(MISSING_LABEL))
+    matched = [match_name(label, labels) for label in seen]
+    return np.array([-1 if label is None else labels.index(label) for label in matched], int)[codes]
+
+
+def _days(dates: pd.Series) -> np.ndarray:
+    return ((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+
+
+def _on_circle(days: np.ndarray, cycle: str) -> np.ndarray:
+    angle = 2 * np.pi * (days / CYCLE_DAYS[cycle] % 1)
+    return np.column_stack([np.sin(angle), np.cos(angle)]).round(9)  # zero stays exactly zero
+
+
+def _covers(days: np.ndarray, cycle: str) -> bool:
+    """Whether the dates go round the cycle, and are fine enough to fall on several points of it."""
+    period, distinct = CYCLE_DAYS[cycle], np.unique(days)
+    if np.ptp(days) < 0.9 * period or np.diff(distinct).min() > 0.6 * period:
+        return False
+    return bool(np.ptp(_on_circle(distinct, cycle), axis=0).max() > 0.1)

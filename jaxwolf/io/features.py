@@ -1,0 +1,91 @@
+"""Which columns are features. Row counters, ids and names would only let a model memorise rows."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from jaxwolf.io.table import ROW_INDEX, Table, list_names
+
+SAVED_INDEX = re.compile(
+    rf"{re.escape(ROW_INDEX)}|unnamed: ?\d+(\.\d+)?|level_0|_*index_level_\d_*"
+)
+_THINGS = "sample|serial|case|patient|subject|student|customer|user|order|account|record|row|obs"
+ID_NAME = re.compile(
+    rf"(?i:^(id|uuid|guid)([ _.#-]|$)|[ _.-](id|uuid)$|^({_THINGS})id$)"
+    r"|[a-z\u4e00-\u9fff](Id|ID)$|(编号|序号|編號|序號)$"
+)
+# These can also name quantities, so their values must be nearly all different too.
+POSSIBLE_ID_NAME = re.compile(
+    rf"(?i)^({_THINGS}|index|idx|key|code|number|nr\.?|#|(?-i:No|no)\.?)$"
+    rf"|({_THINGS}|code)[ _.]?(no|nr|num|number|code|names?)\.?$|[号號]$"
+)
+QUANTITY_NAME = re.compile(
+    r"(?i)^[xt]\d*$|(^|[ _])(year|month|week|day|hour|time|age|cycle|step)|[年月天]|时间"
+)
+FEWEST_ROWS = 10
+MOST_LABELS = 20
+
+
+def choose_features(
+    table: Table, exclude: Collection[str], keep: Collection[str], categorical: Collection[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The feature columns, each read as its kind, and notes on those that were left out."""
+    features: dict[str, pd.Series] = {}
+    reasons: dict[str, list[str]] = {}
+    candidates = [name for name in table.cells if name not in exclude]
+    for name in candidates:
+        is_forced = name in keep or name in categorical or len(candidates) == 1
+        if not is_forced and (reason := _reason_by_name(table, name)):
+            reasons.setdefault(reason, []).append(name)
+            continue
+        column = table.column(name, "text" if name in categorical else table.kind(name))
+        is_first = name == next(iter(table.cells))
+        if not is_forced and (
+            reason := _reason_by_values(column, is_first and not table.has_header)
+        ):
+            reasons.setdefault(reason, []).append(name)
+        else:
+            features[name] = column
+    notes = [
+        f"Left out {list_names(names)}: {reason}; --keep uses a column anyway."
+        for reason, names in reasons.items()
+    ]
+    if not features:
+        raise ValueError(" ".join([f"{table.source} has no column to learn from.", *notes]))
+    return pd.DataFrame(features), notes
+
+
+def _reason_by_name(table: Table, name: str) -> str | None:
+    is_index = SAVED_INDEX.fullmatch(name.lower())
+    if not (is_index or ID_NAME.search(name) or POSSIBLE_ID_NAME.search(name)):
+        return None
+    labels = table.labels(name).dropna()
+    if labels.str.fullmatch(r"-?\d*[.,]\d+").any() or table.kind(name) == "date":
+        return None  # an inner diameter, or a frame that was indexed by time
+    if is_index:
+        return "a saved row index"
+    return "an id" if ID_NAME.search(name) or _is_nearly_unique(labels) else None
+
+
+def _reason_by_values(column: pd.Series, may_be_unnamed_id: bool) -> str | None:
+    values = column.dropna()
+    if len(values) < FEWEST_ROWS or values.dtype.kind == "M":
+        return None
+    if values.dtype.kind != "f":
+        distinct = values.nunique()
+        is_free_text = distinct == len(values) or distinct > max(MOST_LABELS, len(values) / 2)
+        return "text that seldom repeats" if is_free_text else None
+    if (values % 1).any() or not _is_nearly_unique(values):
+        return None
+    if may_be_unnamed_id and values.min() >= 10_000:
+        return "an id"
+    is_run = values.is_unique and np.ptp(values) < 1.25 * len(values)  # some rows may be gone
+    counts_rows = values.min() in (0, 1) or values.is_monotonic_increasing
+    is_quantity = values.between(1900, 2100).all() or QUANTITY_NAME.search(str(column.name))
+    return "it only counts the rows" if is_run and counts_rows and not is_quantity else None
+
+
+def _is_nearly_unique(values: pd.Series) -> bool:
+    return len(values) >= FEWEST_ROWS and values.nunique() >= 0.9 * len(values)

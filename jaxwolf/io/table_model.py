@@ -1,0 +1,68 @@
+"""What `jaxwolf fit` saves: an estimator with the encoding of its table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.table import Table, list_names, match_name
+
+
+class TableModel:
+    """Predicts from a DataFrame with the columns of the training table, in any order.
+
+    Attributes
+    ----------
+    encoder : turns the columns into the estimator's features
+    estimator : the fitted LSSVR or LSSVC
+    targets, columns : the names of the targets, and of all columns of the training table
+    """
+
+    def __init__(
+        self, encoder: TableEncoder, estimator: Any, targets: list[str], columns: list[str]
+    ) -> None:
+        self.encoder, self.estimator = encoder, estimator
+        self.targets, self.columns = targets, columns
+
+    def read_features(self, data: pd.DataFrame | Table) -> pd.DataFrame:
+        table = data if isinstance(data, Table) else Table.from_frame(pd.DataFrame(data))
+        without_targets = [name for name in self.columns if name not in self.targets]
+        return read_columns(table, self.encoder.kinds, [self.columns, without_targets])
+
+    def encode(self, data: pd.DataFrame | Table) -> np.ndarray:
+        return self.encoder.transform(self.read_features(data))
+
+    def predict(self, data: pd.DataFrame | Table) -> np.ndarray:
+        return self.estimator.predict(self.encode(data))
+
+    def predict_interval(self, data: pd.DataFrame | Table, coverage: float = 0.9) -> np.ndarray:
+        return self.estimator.predict_interval(self.encode(data), coverage)
+
+    def predict_proba(self, data: pd.DataFrame | Table) -> np.ndarray:
+        return self.estimator.predict_proba(self.encode(data))
+
+
+def read_columns(table: Table, kinds: dict[str, str], layouts: list[list[str]]) -> pd.DataFrame:
+    """The wanted columns, by name. A table without a header must be as wide as a known layout."""
+    if table.has_header:
+        # A column that exactly names one wanted column never stands in for another, as t for T.
+        spare = [name for name in table.cells if name not in kinds]
+        found = {name: name if name in table.cells else match_name(name, spare) for name in kinds}
+    else:
+        layouts = [*layouts, list(kinds)]
+        layout = next((each for each in layouts if len(each) == len(table.cells)), None)
+        if layout is None:
+            widths = " or ".join(map(str, sorted({len(each) for each in layouts})))
+            raise ValueError(
+                f"{table.source} has no header and {len(table.cells)} columns; to be matched by "
+                f"position it needs {widths}. Or add a header with {list_names(kinds)}."
+            )
+        table.notes.append("Matched the columns by position, in the order of the training table.")
+        found = dict(zip(layout, table.cells, strict=True))
+    if lacking := [name for name in kinds if found[name] is None]:
+        raise ValueError(
+            f"{table.source} lacks the column{'s' * (len(lacking) > 1)} {list_names(lacking)}, "
+            f"which the model needs. It has {list_names(table.cells)}."
+        )
+    return pd.DataFrame({name: table.column(str(found[name]), kinds[name]) for name in kinds})
