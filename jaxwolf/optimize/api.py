@@ -211,7 +211,7 @@ def _in_users_terms(result: Result, space: Space, sign: Any, shape: tuple[int, .
         result = result._replace(fun=-result.fun, history=-result.history, scores=scores)
     if len(shape) > 1:
         result = jax.tree.map(lambda field: field.reshape(shape + field.shape[1:]), result)
-    return jax.device_put(result)
+    return result if is_traced(result) else jax.device_put(result)
 
 
 _decode = jax.jit(Space.decode)

@@ -8,8 +8,8 @@ A of the covariance. With z normal, and weights w that are positive for the bett
     A <- A chol((1 - c_1 - c_mu sum(w)) I + c_1 s sᵀ + c_mu sum(w z zᵀ)),
     sigma <- sigma exp(c_s / d (|s| / E|z| - 1)).
 
-Departures: one path s serves both updates, as in MA-ES (Beyer & Sendhoff 2017); a clipped point
-enters by the step really taken; past 100 dimensions A is diagonal.
+Departures: one path s serves both updates, as in MA-ES (Beyer & Sendhoff 2017), and past 100
+dimensions A is diagonal. The Gaussian knows no walls: `into_box` folds its points in.
 """
 
 from typing import NamedTuple
@@ -17,12 +17,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.linalg import solve_triangular
 
 from jaxwolf.optimize.base import Arena
 from jaxwolf.optimize.draws import normal
 
 MAX_FULL_DIMENSIONS = 100
+MARGIN = 0.05  # as a share of the box
 
 
 class Rates(NamedTuple):
@@ -39,8 +39,7 @@ class Chase(NamedTuple):
     sigma: Array
     factor: Array
     path: Array
-    draws: Array  # the z last asked for, corrected for clipping
-    clipped: Array
+    draws: Array  # the z last asked for
 
 
 def learning_rates(n: int, d: int) -> Rates:
@@ -57,36 +56,52 @@ def learning_rates(n: int, d: int) -> Rates:
     return Rates((good + push * bad)[:n], mu, c_s, damping, c_1, c_mu)
 
 
-def start(mean: Array, sigma: Array, arena: Arena) -> Chase:
-    """A round chase, with `sigma` as a share of the box."""
-    span = jnp.where(arena.span > 0, arena.span, 1)
-    factor = jnp.diag(span) if len(span) <= MAX_FULL_DIMENSIONS else span
-    draws = jnp.zeros(arena.shape, mean.dtype)
-    return Chase(mean, sigma, factor, jnp.zeros_like(mean), draws, jnp.zeros(len(draws), bool))
+def into_box(points: Array, arena: Arena) -> Array:
+    """The identity, but a parabola near each wall and a mirror image beyond it.
+
+    An optimum on a wall so becomes a smooth minimum, which is found far sooner than by clipping.
+    """
+    margin = MARGIN * _span(arena)
+    low, high = arena.low - margin, arena.high + margin
+    mirrored = high - jnp.abs((points - low) % (2 * (high - low)) - (high - low))
+    u = jnp.where((low <= points) & (points <= high), points, mirrored)
+    x = jnp.where(u - low < 2 * margin, arena.low + (u - low) ** 2 / (4 * margin), u)
+    return jnp.where(high - u < 2 * margin, arena.high - (high - u) ** 2 / (4 * margin), x)
+
+
+def _out_of_box(x: Array, arena: Arena) -> Array:
+    margin, above, below = MARGIN * _span(arena), x - arena.low, arena.high - x
+    u = jnp.where(above < margin, arena.low - margin + 2 * jnp.sqrt(margin * above), x)
+    return jnp.where(below < margin, arena.high + margin - 2 * jnp.sqrt(margin * below), u)
+
+
+def _span(arena: Arena) -> Array:
+    return jnp.where(arena.span > 0, arena.span, 1)
+
+
+def start(x: Array, sigma: Array, arena: Arena) -> Chase:
+    """A round chase about the point x, with `sigma` as a share of the box."""
+    factor = jnp.diag(_span(arena)) if len(x) <= MAX_FULL_DIMENSIONS else _span(arena)
+    draws = jnp.zeros(arena.shape, x.dtype)
+    return Chase(_out_of_box(x, arena), sigma, factor, jnp.zeros_like(x), draws)
+
+
+def _steps(chase: Chase, z: Array) -> Array:
+    return chase.sigma * (z @ chase.factor.T if chase.factor.ndim == 2 else z * chase.factor)
 
 
 def ask(key: Array, chase: Chase, arena: Arena) -> tuple[Array, Chase]:
-    A, d = chase.factor, len(chase.mean)
-    z = normal(key, arena.shape, A.dtype)
-    wanted = chase.mean[None] + chase.sigma * (z @ A.T if A.ndim == 2 else z * A[None])
-    points = arena.clip(wanted)
-    cut = jnp.where(arena.span[None] > 0, points - wanted, 0) / chase.sigma
-    z += solve_triangular(A, cut.T, lower=True).T if A.ndim == 2 else cut / A[None]
-    longest = d**0.5 + 2 * d / (d + 2)
-    clipped = (cut != 0).any(axis=1)
-    z /= jnp.where(clipped, jnp.maximum(1, jnp.linalg.norm(z, axis=1) / longest), 1)[:, None]
-    return points, chase._replace(draws=z, clipped=clipped)
+    z = normal(key, arena.shape, chase.mean.dtype)
+    return into_box(chase.mean + _steps(chase, z), arena), chase._replace(draws=z)
 
 
-def tell(chase: Chase, points: Array, scores: Array) -> Chase:
-    (n, d), z, A = points.shape, chase.draws, chase.factor
+def tell(chase: Chase, scores: Array) -> Chase:
+    z, A, (n, d) = chase.draws, chase.factor, chase.draws.shape
     weights, mu, c_s, damping, c_1, c_mu = learning_rates(n, d)
     w = jnp.asarray(weights, z.dtype)[jnp.argsort(jnp.argsort(scores))]
-    good = w.clip(min=0)
-    mean = chase.mean + good @ (points - chase.mean[None])
-    path = (1 - c_s) * chase.path + (c_s * (2 - c_s) * mu) ** 0.5 * (good @ z)
-    w = jnp.where(chase.clipped, good, w)
-    kept = 1 - c_1 - c_mu * w.sum()
+    advance = w.clip(min=0) @ z
+    path = (1 - c_s) * chase.path + (c_s * (2 - c_s) * mu) ** 0.5 * advance
+    kept = 1 - c_1 - c_mu * float(weights.sum())
     w = jnp.where(w < 0, w * d / (z**2).sum(axis=1), w)
     if A.ndim == 2:
         learnt = c_1 * jnp.outer(path, path) + c_mu * (z.T * w[None]) @ z
@@ -95,4 +110,4 @@ def tell(chase: Chase, points: Array, scores: Array) -> Chase:
         A = A * jnp.sqrt(kept + c_1 * path**2 + c_mu * w @ z**2)
     expected_length = d**0.5 * (1 - 1 / (4 * d) + 1 / (21 * d**2))
     growth = jnp.exp(jnp.minimum(1, c_s / damping * (jnp.linalg.norm(path) / expected_length - 1)))
-    return chase._replace(mean=mean, sigma=chase.sigma * growth, factor=A, path=path)
+    return Chase(chase.mean + _steps(chase, advance), chase.sigma * growth, A, path, z)

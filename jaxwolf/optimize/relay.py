@@ -13,6 +13,7 @@ from jaxwolf.optimize.draws import uniform
 WIDE, NARROW = 0.2, 6e-4  # a chase's first step size, as a share of the box
 NEAR_ALPHA = 1 / 3  # the share of later chases that start from the best point
 LAST_STRETCH = 0.9
+LEVEL = 1e-11  # a chase ends on scores this close, before rounding errors decide their order
 HOPELESS = 0.01  # a chase's spread of scores, as a share of its distance behind the best
 
 
@@ -95,10 +96,10 @@ def _tell_chase(state: Relay, points: Array, scores: Array) -> Relay:
     (n, d), pack, form = points.shape, state.foragers.pack, state.form
     ranked, record = jnp.sort(scores), pack.scores.min()
     top, median, spread = ranked[0], ranked[n // 2], ranked[3 * n // 4] - ranked[0]
-    current = chase.tell(state.chase, points, scores)
+    current = chase.tell(state.chase, scores)
 
     stalled = jnp.where(median < form.best_median, 0, form.stalled + 1)
-    level = ~(spread > 8 * jnp.finfo(top.dtype).eps * jnp.abs(top))
+    level = ~(spread > max(LEVEL, 8 * float(jnp.finfo(top.dtype).eps)) * jnp.abs(top))
     hopeless = (spread < HOPELESS * (top - record)) | (stalled > 20 + 30 * d // n)
     over = level | hopeless | ~jnp.isfinite(current.sigma * current.factor).all()
     form = Form(jnp.minimum(median, form.best_median), stalled, form.leading | (top < record), over)

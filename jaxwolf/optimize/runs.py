@@ -7,10 +7,10 @@ from typing import Any
 import jax
 from jax.tree_util import Partial, register_static
 
-from jaxwolf.devices import map_batches
 from jaxwolf.optimize.base import either
 from jaxwolf.optimize.loop import iterate
 from jaxwolf.progress import Monitor
+from jaxwolf.sharding import map_sharded
 
 
 @register_static
@@ -22,7 +22,7 @@ class Runs:
     devices: tuple[Any, ...] = ()
 
     def map(self, function: Callable[[Any], Any], items: Any) -> Any:
-        return map_batches(function, items, self.batch_size)
+        return map_sharded(function, items, self.batch_size, self.devices)
 
 
 def run_to_end(
