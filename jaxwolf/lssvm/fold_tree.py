@@ -64,7 +64,9 @@ def _cholesky(tile: Array) -> Array:
 @partial(jax.jit, static_argnames="back")
 def _divide(rows: Array, L: Array, back: bool = False) -> Array:
     """rows L⁻ᵀ, or rows L⁻¹ on the way back."""
-    return jax.lax.linalg.triangular_solve(L, rows.T, left_side=True, lower=True, transpose_a=back).T
+    return jax.lax.linalg.triangular_solve(
+        L, rows.T, left_side=True, lower=True, transpose_a=back
+    ).T
 
 
 @partial(tuned_jit, static_argnames="back")
@@ -108,7 +110,9 @@ def _branch_solver(
             cut = len(R[branch.kept[0]]) // branch.n_splits * branch.children[0].n_splits
             left, right = (
                 solve_child({i: R[i][rows] for i in branch.kept})
-                for solve_child, rows in zip(child_solvers, (slice(cut), slice(cut, None)), strict=True)
+                for solve_child, rows in zip(
+                    child_solvers, (slice(cut), slice(cut, None)), strict=True
+                )
             )
             R |= {i: jnp.concatenate([left[i], right[i]]) for i in branch.kept}
         for p in reversed(branch.pivots):

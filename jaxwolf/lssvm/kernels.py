@@ -37,7 +37,9 @@ def _distance(r2: Array) -> Array:
 
 
 # Equal rows stay 0 apart at any width, so they must not meet the root's infinite slope.
-_distance.defjvps(lambda change, r, r2: change * jnp.where(r2 > 0, 0.5 / jnp.where(r2 > 0, r, 1), 0))
+_distance.defjvps(
+    lambda change, r, r2: change * jnp.where(r2 > 0, 0.5 / jnp.where(r2 > 0, r, 1), 0)
+)
 
 
 def rbf(r2: Array) -> Array:
@@ -132,7 +134,9 @@ def find_kernel(kernel: Any, settings: Mapping[str, Any] | None, n_features: int
         try:
             shape = jax.eval_shape(partial(kernel, **settings), row, row).shape
         except (TypeError, IndexError, ValueError) as error:
-            raise ValueError(f"kernel must be a JAX function of two rows; it raised: {error}") from error
+            raise ValueError(
+                f"kernel must be a JAX function of two rows; it raised: {error}"
+            ) from error
         if shape:
             raise ValueError(f"kernel must return one number for two rows; got shape {shape}.")
         return Kernel(kernel, None, settings)

@@ -24,6 +24,11 @@ class Data(NamedTuple):
         real = np.where(rows == PAD, rows.flat[np.argmax(rows != PAD)], rows)
         return Data(self.X[real], self.Y[real], self.w[real] * (rows != PAD))
 
+    def spread(self) -> float:
+        """The root mean squared distance of the rows from their mean."""
+        centred = self.X - np.average(self.X, axis=0, weights=self.w)
+        return float(np.sqrt(np.average((centred**2).sum(axis=1), weights=self.w))) or 1.0
+
 
 class Layout(NamedTuple):
     """One or more fold trees of the same shape."""
@@ -73,7 +78,9 @@ def cut(rows: np.ndarray, tile: int) -> np.ndarray:
     return padded(rows, -(-len(rows) // tile) * tile).reshape(-1, tile)
 
 
-def lay_out(splits: Splits, n_rows: int, rounding: Rounding = int, tile: int | None = None) -> Layout:
+def lay_out(
+    splits: Splits, n_rows: int, rounding: Rounding = int, tile: int | None = None
+) -> Layout:
     """The cheapest layout: one tree for k-fold or nested splits, several for repeated k-fold,
     and one for each split when they have too little in common."""
     layouts = (
@@ -90,7 +97,11 @@ def _layout(
     """Trees of `size` consecutive splits. Rows that the same splits train on form a cell."""
     cells, repeats = [], []
     for first in range(0, len(splits), size):
-        code, used, repeat = np.zeros(n_rows, int), np.zeros(n_rows, bool), np.ones(n_rows, np.int32)
+        code, used, repeat = (
+            np.zeros(n_rows, int),
+            np.zeros(n_rows, bool),
+            np.ones(n_rows, np.int32),
+        )
         for bit, (train, test) in enumerate(splits[first : first + size]):
             repeat = np.maximum(repeat, np.bincount(train, minlength=n_rows))
             code[train] |= 1 << bit
@@ -108,7 +119,12 @@ def _layout(
     counts = -(-sizes // tile)
     rows = np.stack(
         [
-            np.concatenate([padded(tree.get(c, np.empty(0)), n * tile) for c, n in zip(codes, counts, strict=True)])
+            np.concatenate(
+                [
+                    padded(tree.get(c, np.empty(0)), n * tile)
+                    for c, n in zip(codes, counts, strict=True)
+                ]
+            )
             for tree in cells
         ]
     ).reshape(len(cells), -1, tile)

@@ -42,14 +42,18 @@ class Basis(NamedTuple):
     whitener: Factor | None = None
 
     def gram_tile(self, i: int, j: int) -> Array:
-        return _gram_tile(self.params, *(jax.tree.map(lambda a, k=k: a[k], self.centres) for k in (i, j)), i == j)
+        return _gram_tile(
+            self.params, *(jax.tree.map(lambda a, k=k: a[k], self.centres) for k in (i, j)), i == j
+        )
 
     def whitened(self) -> "Basis":
         return self._replace(whitener=invert_factor(self.gram_tile, len(self.centres.X)))
 
     def features(self, X: Array) -> list[Array]:
         """One array (centres of a tile, rows) for each tile."""
-        k = [real[:, None] * self.params.matrix(Z, X) for Z, real in zip(*self.centres, strict=True)]
+        k = [
+            real[:, None] * self.params.matrix(Z, X) for Z, real in zip(*self.centres, strict=True)
+        ]
         if (W := self.whitener) is None:
             return k
         return [sum((W[i, j] @ k[j] for j in range(i)), W[i, i] @ k[i]) for i in range(len(k))]
@@ -67,7 +71,9 @@ def block_rows() -> int:
 
 
 def tile_centres(centres: np.ndarray) -> Centres:
-    size = even_tile(len(centres), max(176 if on_cpu() else 2048, -(-len(centres) // MAX_TILES)), int)
+    size = even_tile(
+        len(centres), max(176 if on_cpu() else 2048, -(-len(centres) // MAX_TILES)), int
+    )
     rows = cut(np.arange(len(centres)), size)
     return Centres(centres[rows], (rows >= 0).astype(centres.dtype))
 
@@ -85,7 +91,9 @@ def accumulate(basis: Basis, blocks: Data, membership: Array) -> Moments:
 
     def visit(total: Moments, item: tuple[Data, Array]) -> tuple[Moments, None]:
         needed = item[1].any()
-        return jax.lax.cond(needed, jax.checkpoint(add), lambda total, *_: total, total, *item), None
+        return jax.lax.cond(
+            needed, jax.checkpoint(add), lambda total, *_: total, total, *item
+        ), None
 
     (n_tiles, size), n_columns = basis.centres.real.shape, blocks.Y.shape[-1] + 1
 

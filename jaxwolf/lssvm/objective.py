@@ -10,8 +10,17 @@ from jax import Array
 from jax.tree_util import register_dataclass
 
 from jaxwolf.lssvm.folds import Folds
-from jaxwolf.lssvm.kernels import Kernel, Params, static, unpack
-from jaxwolf.lssvm.layout import PAD, Data, Rounding, Splits, even_tile, lay_out, padded, stack_padded
+from jaxwolf.lssvm.kernels import Kernel, Params, squared_distances, static, unpack
+from jaxwolf.lssvm.layout import (
+    PAD,
+    Data,
+    Rounding,
+    Splits,
+    even_tile,
+    lay_out,
+    padded,
+    stack_padded,
+)
 from jaxwolf.lssvm.leave_out import LeaveOut
 from jaxwolf.lssvm.nystrom import LowRankFolds, block_rows, tile_centres
 from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES, Score, UserScore
@@ -41,14 +50,18 @@ class CVObjective:
         return self.design.footprint
 
     def __call__(self, point: Any) -> Array:
-        point, extra = jnp.asarray(point, self.truth.dtype), len(self.kernel.tuned)
+        params = self.unpack(point)
+        return self.error(self.held_out(params), params)
+
+    def unpack(self, point: Any) -> Params:
+        dtype = jax.tree.leaves(self.design)[0].dtype
+        point, extra = jnp.asarray(point, dtype), len(self.kernel.tuned)
         if point.ndim != 1 or len(point) not in (2, 2 + extra, 1 + self.n_features + extra):
             raise ValueError(
                 f"A point is log10 C, then log10 of 1 or {self.n_features} widths"
                 f"{''.join(f', then {name}' for name in self.kernel.tuned)}; got shape {point.shape}."
             )
-        params = unpack(point, self.kernel)
-        return self.error(self.held_out(params), params)
+        return unpack(point, self.kernel)
 
     def held_out(self, params: Params) -> Array:
         with jax.default_matmul_precision("highest"):
@@ -88,15 +101,21 @@ def build_objective(
 ) -> CVObjective:
     """Lay NumPy data out for the cheapest exact method, or for Nyström's on these `centres`."""
     tests = tested_rows(cv, len(data.w), rounding)
-    if score not in BUILT_IN:
+    if not any(score is known for known in BUILT_IN):
         score = UserScore(score, tuple((tests != PAD).sum(axis=1).tolist()))
         if not score.asks_for("sample_weight") and np.ptp(data.w) > 0:
-            raise ValueError("The rows have weights, so scoring must take a `sample_weight` argument.")
+            raise ValueError(
+                "The rows have weights, so scoring must take a `sample_weight` argument."
+            )
     offset = mean_target(data)
+    if kernel.geometry is squared_distances and dtype == np.float32 and centres is None:
+        data = data._replace(X=data.X - data.X.mean(axis=0))  # before digits are lost
     design = _design(data._replace(Y=data.Y - offset), cv, tests, centres, rounding)
     _, truth, weights = data._replace(X=data.w).take(tests)
-    objective = CVObjective(design, kernel, truth, weights, offset, score, data.X.shape[1])
-    return jax.device_put(jax.tree.map(lambda leaf: _cast(leaf, dtype), objective))
+    design, kernel = jax.tree.map(lambda leaf: _cast(leaf, dtype), (design, kernel))
+    return jax.device_put(
+        CVObjective(design, kernel, truth, weights, offset, score, data.X.shape[1])
+    )
 
 
 def mean_target(data: Data) -> np.ndarray:

@@ -1,0 +1,89 @@
+"""Least-squares support vector classification: ±1 targets for all classes on one factorisation."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import validate_data
+
+from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
+from jaxwolf.estimators.calibration import class_logits
+from jaxwolf.estimators.validation import check_weights, encode_classes
+from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.lssvm.scores import CLASS_SCORES
+
+
+class Classifier(ClassifierMixin, LSSVM):
+    def decision_function(self, X: Any) -> np.ndarray:
+        """(rows, classes), or for two classes (rows,), positive for the second."""
+        values = self._values(X)
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def predict(self, X: Any) -> np.ndarray:
+        chosen = class_logits(self._values(X)).argmax(axis=1)
+        return self.classes_[chosen]
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        logits = class_logits(self._values(X))
+        return log_softmax(self._held_out().sharpness() * logits, axis=1)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A softmax of the decision values, at one temperature that held-out rows calibrate."""
+        return np.exp(self.predict_log_proba(X))
+
+    def _encode(
+        self, X: Any, y: Any, reset: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
+        X, y = validate_data(self, X, y, reset=reset, dtype="numeric")
+        classes, labels, Y = encode_classes(y)
+        if reset:
+            self.classes_ = classes
+        return X, y, Y, labels
+
+    def _weigh(self, w: np.ndarray, labels: Any) -> np.ndarray:
+        if self.class_weight is None:
+            return w
+        present = np.bincount(labels, w) > 0
+        factors = np.zeros(len(present))
+        factors[present] = compute_class_weight(
+            self.class_weight,
+            classes=self.classes_[present],
+            y=self.classes_[labels[w > 0]],
+            sample_weight=w[w > 0],
+        )
+        return check_weights(w * factors[labels], len(w))
+
+
+@estimator
+class LSSVC(FixedLSSVM, Classifier):
+    """An LS-SVM classifier for given hyper-parameters. Its options are those of `LSSVR`, and:
+
+    Parameters
+    ----------
+    class_weight : "balanced", dict or None
+        Factors on the rows' weights, as in scikit-learn.
+    """
+
+    class_weight: Any = None
+
+
+@estimator
+class WolfClassifier(WolfLSSVM, Classifier):
+    """An LS-SVM classifier that tunes itself. Its options are those of `WolfRegressor`, and:
+
+    Parameters
+    ----------
+    scoring : "squared_hinge", "accuracy", "balanced_accuracy", "f1_macro", "roc_auc", or function
+        `cv_error_` is the squared hinge loss, or 1 less the score. A function gets ±1 targets and
+        decision values.
+    class_weight : "balanced", dict or None
+        Factors on the rows' weights, in tuning too.
+    """
+
+    scoring: Any = "squared_hinge"
+    class_weight: Any = None
+
+    _scores = CLASS_SCORES
+    _fixed = LSSVC

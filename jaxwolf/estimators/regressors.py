@@ -1,0 +1,128 @@
+"""Least-squares support vector regression, with given or with tuned hyper-parameters."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import validate_data
+
+from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
+from jaxwolf.estimators.validation import check_targets
+from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.lssvm.scores import REGRESSION_SCORES
+
+
+class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
+    def predict(self, X: Any) -> np.ndarray:
+        """(rows,), or (rows, targets) if `y` had columns."""
+        values = self._values(X)
+        return values[:, 0] if self.dual_coef_.ndim == 1 else values
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2)."""
+        half_widths = self._held_out().half_widths(coverage) * self.calibration_.optimism
+        bounds = self._values(X)[..., None] + half_widths[:, None] * [-1, 1]
+        return bounds[:, 0] if self.dual_coef_.ndim == 1 else bounds
+
+    def _encode(
+        self, X: Any, y: Any, reset: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, None]:
+        X, y = validate_data(
+            self, X, y, reset=reset, dtype="numeric", multi_output=True, y_numeric=True
+        )
+        return X, y, check_targets(y), None
+
+
+@estimator
+class LSSVR(FixedLSSVM, Regressor):
+    """An LS-SVM regression with a true bias, for given hyper-parameters.
+
+    Parameters
+    ----------
+    C : float
+        The weight of the squared errors. Larger values fit more closely.
+    sigma : float, array (features,) or None
+        The kernel's width in scaled units: RBF is exp(-|x - z|² / (2 sigma²)). None takes the
+        rows' root mean squared distance from their mean, or 1 for "linear" and "poly".
+    kernel, kernel_params, scale, robust, solver, n_centers, device, dtype, memory, verbose
+        As for `WolfRegressor`, without `kernel="auto"`.
+    cv, random_state
+        The folds that calibrate `predict_interval`.
+
+    Examples
+    --------
+    >>> model = LSSVR(C=1e4, sigma=2.0).fit([[0], [1], [2], [3]], [0, 1, 4, 9])
+    >>> model.predict([[2]]).round(1)
+    array([4.])
+    """
+
+    robust: bool = False
+
+
+@estimator
+class WolfRegressor(WolfLSSVM, Regressor):
+    """An LS-SVM regression that tunes itself by cross-validation.
+
+    Parameters
+    ----------
+    kernel : "auto", "rbf", "laplace", "matern32", "matern52", "linear", "poly", "sigmoid", function
+        "auto" races the first four. A function is JAX's, of two rows that are divided by sigma.
+    kernel_params : dict
+        Fixed values of the kernel's own parameters, such as "degree" and "coef0".
+    bandwidth : "auto", "shared" or "per_feature"
+        "auto" keeps one width per feature if that gains more than noise would.
+    scale : "standard", "minmax", "log" or None
+        "log" evens out skewed columns and outliers. `kernel="auto"` tries it beside "standard".
+    robust : bool
+        Discount rows whose target is an outlier, in tuning and in the fit.
+    cv : int, "loo", scikit-learn splitter, or list of (train, test) indices
+    scoring : "rmse", "mse", "mae", "mape", "r2", or function
+        A JAX function of (y_true, y_pred) to minimise. It may also ask for `sample_weight`, `C`
+        and `sigma` by name.
+    optimizer : name or `Optimizer`
+    n_wolves, n_iter : int
+        The size of the pack, and the most generations.
+    max_evals : int
+        A budget for all stages together, in place of `n_iter`.
+    patience, tol
+        The hunt stops after `patience` generations that gain less than `tol` times the error of
+        predicting the mean. None turns that off.
+    time_limit : float
+        Seconds after which tuning stops with the best model so far.
+    bounds : dict
+        (low, high) for "C", "sigma" or a parameter of the kernel. They are never widened.
+    widen : bool
+        Whether the default bounds widen when the best point lies on their edge.
+    polish : True, "lbfgs", "nelder-mead" or False
+        The local search after the hunt. Without it, "auto" means an RBF with one width.
+    tune_size : "auto", int, share of the rows, or None for all
+    random_state : int, RandomState or None
+    solver : "auto", "exact" or "nystrom"
+    n_centers : int
+        Use Nyström's approximation with this many centres.
+    device : None, "cpu", "gpu", "gpu:1", "all", or JAX devices
+    dtype : "float64" or "float32"
+    memory : bytes, or a size such as "2GB"
+    verbose : bool or None
+        Progress bars. None shows them on a terminal for stages that take long.
+
+    Attributes
+    ----------
+    C_, sigma_, kernel_, kernel_params_, scale_, params_
+        What was chosen. `sigma_` is in scaled units.
+    cv_error_ : float
+        Its score under `cv` (1 - R² for "r2"). A tuning score, not an estimate of test error.
+    history_, hunt_
+        The best error after each generation, and the hunt's whole `Result`, in log10 coordinates.
+    bounds_, on_edge_, n_evals_, n_failed_
+    solver_ : "exact" or "nystrom"
+    support_vectors_, dual_coef_, intercept_
+        f(x) = k(scaling_(x), support_vectors_) @ dual_coef_ + intercept_
+    feature_importances_
+    """
+
+    scoring: Any = "rmse"
+    robust: bool = False
+
+    _scores = REGRESSION_SCORES
+    _fixed = LSSVR

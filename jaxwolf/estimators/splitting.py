@@ -1,0 +1,107 @@
+"""Turns a user's `cv` into indices, and draws the subsample that large tables are tuned on."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+
+from jaxwolf.lssvm.objective import CV
+
+MAX_INDICES = 1e9
+RAREST_SHARE = 0.02  # of a subsample, for a class that has that many rows
+
+
+def make_splits(cv: Any, X: Any, labels: Any, groups: Any, seed: int, y: Any = None) -> CV:
+    """Checked (train, test) indices, or "loo". `labels` are class numbers, to stratify by."""
+    n_rows = len(X)
+    if isinstance(cv, str) and cv == "loo":
+        if groups is None:
+            _require_rows(n_rows, 2, cv)
+            return "loo"
+        cv = model_selection.LeaveOneGroupOut()
+    elif isinstance(cv, Integral) and int(cv) >= 2:
+        _require_rows(n_rows, int(cv), cv)
+        cv, X = _folds(int(cv), labels, groups, seed), np.empty((n_rows, 0))
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        cv = cv.split(X, y if labels is None else labels, groups)
+    if isinstance(cv, str) or not np.iterable(cv):
+        raise ValueError(
+            "cv must be a number of folds (2 or more), 'loo', a scikit-learn splitter, or a list "
+            f"of (train, test) indices; got {cv!r}."
+        )
+    splits = []
+    for pair in cv:
+        if not np.iterable(pair) or len(pair) != 2:
+            raise ValueError("Each split in cv must be a pair (train indices, test indices).")
+        splits.append((_indices(pair[0], n_rows), _indices(pair[1], n_rows)))
+        if len(splits) * n_rows > MAX_INDICES:
+            raise ValueError(f"cv has too many splits for {n_rows:,} rows. Use fewer folds.")
+    if not splits:
+        raise ValueError("cv gave no splits. A generator can be used only once: pass a list.")
+    return splits
+
+
+def _require_rows(n_rows: int, needed: int, cv: Any) -> None:
+    if n_rows < needed:
+        raise ValueError(f"cv={cv!r} needs at least {needed} rows; got n_samples={n_rows}.")
+
+
+def _folds(n_folds: int, labels: Any, groups: Any, seed: int) -> Any:
+    options = {"n_splits": n_folds, "shuffle": True, "random_state": seed}
+    counts = np.zeros(1) if labels is None else np.unique(labels, return_counts=True)[1]
+    stratify = counts.min() >= n_folds
+    if groups is not None:
+        if (n_groups := len(np.unique(groups))) < n_folds:
+            raise ValueError(f"cv={n_folds} needs at least {n_folds} groups; got {n_groups}.")
+        kind = model_selection.StratifiedGroupKFold if stratify else model_selection.GroupKFold
+        return kind(**options)
+    if labels is None:
+        return model_selection.KFold(**options)
+    if stratify:
+        return model_selection.StratifiedKFold(**options)
+    # A class with fewer rows than folds, which scikit-learn objects to: deal the rows round.
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    return model_selection.PredefinedSplit(np.argsort(order) % n_folds)
+
+
+def _indices(rows: Any, n_rows: int) -> np.ndarray:
+    rows = np.asarray(rows)
+    if rows.dtype == bool and rows.shape == (n_rows,):
+        rows = np.flatnonzero(rows)
+    if rows.ndim != 1 or not len(rows) or rows.dtype.kind not in "iu":
+        raise ValueError("Every split in cv needs integer indices of training rows and test rows.")
+    if rows.min() < 0 or rows.max() >= n_rows:
+        raise ValueError(
+            f"cv has indices from {rows.min()} to {rows.max()}, and X has {n_rows} rows."
+        )
+    return rows.astype(np.intp)
+
+
+def subsample(size: int, w: np.ndarray, labels: Any, groups: Any, seed: int) -> np.ndarray:
+    """At most `size` rows, in their order: small groups whole, and rare classes represented."""
+    if size >= len(w):
+        return np.arange(len(w))
+    random = np.random.default_rng(seed)
+    turn = random.random(len(w))
+    if groups is not None:
+        _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
+        if counts.max() <= size / 20:
+            turn = random.random(len(counts))[group]
+    if labels is not None:
+        counts = np.bincount(labels)
+        turn *= (counts / np.maximum(counts, min(RAREST_SHARE, 0.5 / len(counts)) * len(w)))[labels]
+    return np.sort(np.argsort(turn + (w == 0), kind="stable")[:size])
+
+
+def restrict(splits: CV, rows: np.ndarray) -> CV:
+    """The same splits on a subsample, which keeps their groups and their order in time."""
+    if isinstance(splits, str):
+        return splits
+    kept = [
+        tuple(np.searchsorted(rows, side[np.isin(side, rows)]) for side in pair) for pair in splits
+    ]
+    usable = [(train, test) for train, test in kept if len(train) and len(test)]
+    if not usable:
+        raise ValueError(f"A subsample of {len(rows)} rows leaves no split of cv. Raise tune_size.")
+    return usable
