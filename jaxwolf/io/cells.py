@@ -111,7 +111,8 @@ def _text_rows(text: str, separator_name: str | None) -> Iterator[list[str]]:
     separator = SEPARATORS[separator_name] if separator_name else _find_separator(text)
     lines: Iterable[str] = io.StringIO(text.replace("\0", ""), newline=None)
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        # NumPy's savetxt puts "# " before the header.
+        lines = (line.replace("\t", " ").removeprefix("# ").strip() for line in lines)
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         yield from rows
@@ -120,14 +121,18 @@ def _text_rows(text: str, separator_name: str | None) -> Iterator[list[str]]:
 
 
 def _find_separator(text: str) -> str:
-    lines = [line for line in text[:200_000].splitlines() if line.strip()][:SAMPLE_LINES]
+    """A tab for a single column. A title that an empty line sets apart has no say."""
+    paragraphs = re.split(r"\n\s*\n", "\n".join(text[:200_000].splitlines()).strip())
+    lines = max(paragraphs, key=lambda each: each.count("\n") * 100 + len(each)).split("\n")
+    lines = lines[:SAMPLE_LINES]
     sample = "\n".join(lines).replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS.values()))
-    separator = (dialect.delimiter or "") if dialect else ","
+    dialect = clevercsv.Detector().detect(sample, delimiters=[*SEPARATORS.values(), "，"])
+    separator = (dialect.delimiter or "\t") if dialect else ","
     if separator == "\t" and any(map(SPACED_NUMBERS.fullmatch, lines[-1].split("\t"))):
         return " "  # numbers aligned with both spaces and tabs
-    is_one_column = not separator or (separator == " " and " " not in lines[-1].strip())
-    return "\t" if is_one_column else separator
+    is_one_name = separator not in lines[0] and not lines[0].isdigit()
+    has_decimal_commas = is_one_name and all(re.fullmatch(r"-?\d+(,\d+)?", n) for n in lines[1:])
+    return "\t" if has_decimal_commas or (separator == " " and " " not in lines[-1]) else separator
 
 
 def _sheet_rows(data: bytes, wanted: str | None, notes: list[str]) -> Iterator[list[str]]:

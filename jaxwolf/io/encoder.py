@@ -1,6 +1,5 @@
 """Columns of numbers, dates and labels as one finite matrix, learned from the training rows."""
 
-from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -23,8 +22,8 @@ class TableEncoder:
 
     plans: dict[str, dict[str, Any]]
 
-    def fit(self, frame: pd.DataFrame, without_trend: Collection[str] = ()) -> Self:
-        plans = {name: _plan(column, name not in without_trend) for name, column in frame.items()}
+    def fit(self, frame: pd.DataFrame, date_trends: bool = True) -> Self:
+        plans = {name: _plan(column, date_trends) for name, column in frame.items()}
         self.plans = {name: plan for name, plan in plans.items() if plan}
         if not self.plans:
             raise ValueError(f"No feature varies in the training rows: {list_names(frame)}.")
@@ -84,7 +83,7 @@ class TableEncoder:
         ]
 
 
-def _plan(column: pd.Series, with_trend: bool) -> dict[str, Any] | None:
+def _plan(column: pd.Series, date_trends: bool) -> dict[str, Any] | None:
     if column.dtype.kind not in "fM":
         return _plan_labels(column)
     kind, values = ("date", _days(column)) if column.dtype.kind == "M" else ("number", column)
@@ -92,7 +91,7 @@ def _plan(column: pd.Series, with_trend: bool) -> dict[str, Any] | None:
     if not len(known := values[~np.isnan(values)]):
         return None
     span = np.ptp(known)
-    parts = [""] if span and with_trend else []
+    parts = [""] if span and (kind == "number" or date_trends) else []
     fill = [float(np.median(known))] * len(parts)
     cycles = [cycle for cycle in CYCLE_DAYS if kind == "date" and _covers(known, cycle)]
     for cycle in cycles:

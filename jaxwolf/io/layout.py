@@ -10,6 +10,7 @@ from jaxwolf.io.dates import CLOCK, DATE
 from jaxwolf.io.numbers import is_blank, matches, read_numbers
 
 TOP_ROWS = 100
+TITLE_ROWS = 5
 TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计|总和|合計|總計) ?[:：]?", re.IGNORECASE)
 
 
@@ -20,10 +21,12 @@ class Layout(NamedTuple):
     first_data: int
 
 
-def find_layout(top: np.ndarray, row_numbers: np.ndarray, missing: tuple[str, ...]) -> Layout:
+def find_layout(
+    top: np.ndarray, row_numbers: np.ndarray, lengths: np.ndarray, missing: tuple[str, ...]
+) -> Layout:
     """The header is the fullest row above the data that has words where the data has values.
 
-    `top` holds the first rows that are not empty, and `row_numbers` their places in the file.
+    `top` holds the first rows that are not empty, padded from their `lengths` to one width.
     """
     cells = pa.array(top.ravel(), pa.large_string())
     numbers = read_numbers(cells).settle(".").reshape(top.shape)
@@ -33,13 +36,20 @@ def find_layout(top: np.ndarray, row_numbers: np.ndarray, missing: tuple[str, ..
     holds_values = is_value[body].sum(0) >= np.maximum(is_word[body].sum(0), 1)
     values, words = is_value[:, holds_values].sum(1), is_word[:, holds_values].sum(1)
     filled = (top != "").sum(1)
+    reach = top.shape[1] - np.argmax(top[:, ::-1] != "", axis=1)
     usual = np.median(filled[body])
     if not holds_values.any():
-        header = int(np.argmax(filled >= usual))
-        return Layout(header, header + 1)
+        first = int(np.argmax(filled >= usual))
+        recurs = (top[first + 1 :] == top[first]).any(0)[top[first] != ""]
+        return Layout(None, first) if recurs.mean() > 0.5 else Layout(first, first + 1)
 
-    first_full = int(np.argmax((filled >= usual) & (values > words)))
-    is_wide = filled * 2 > usual
+    blocks = row_numbers - np.arange(len(top))  # grows at each empty row
+    is_data = (filled >= usual) & (values > words)
+    second_block = int(np.argmax(blocks > blocks[0]))
+    if 0 < second_block <= TITLE_ROWS and words[second_block] and not values[second_block]:
+        is_data[:second_block] = False  # "Exported, 2024" above a header is not data
+    first_full = int(np.argmax(is_data))
+    is_wide = (filled * 2 > usual) & (reach <= np.median(lengths[body]))
     headings = [
         row
         for row in range(first_full)
@@ -48,7 +58,6 @@ def find_layout(top: np.ndarray, row_numbers: np.ndarray, missing: tuple[str, ..
         and (words[row] >= max(values[row], 1) or _is_heading(top, row, values))
     ]
     if headings:
-        blocks = row_numbers - np.arange(len(top))  # grows at each empty row
         header = max(headings, key=lambda row: (len(set(top[row]) - {""}), blocks[row], -row))
         below = header + 1
         has_units = words[below] and holds_values.sum() > 1 and _is_heading(top, below, values)
@@ -79,7 +88,7 @@ def _is_numbered_header(numbers: np.ndarray, has_word: bool) -> bool:
     if has_word:
         return bool((steps[0] > 0).all() or (steps[0] < 0).all())
     is_even = [len(step) > 1 and step[0] > 0 and (step == step[0]).all() for step in steps]
-    counts_up = is_even[0] and np.nanmin(numbers[0]) == 0 and steps[0][0] == 1
+    counts_up = is_even[0] and steps[0][0] == 1 and np.nanmin(numbers[0]) in (0, *range(1900, 2100))
     is_long = len(steps[0]) > 4 and is_even[0]
     return bool(counts_up or is_long) and len(steps) > 1 and not any(is_even[1:])
 

@@ -95,7 +95,9 @@ def _choose_layout(grid: _Grid, options: ReadOptions) -> Layout:
         return Layout(header, header + 1)
     rows = slice(TOP_ROWS)
     top = [column.to_pylist() for column in grid.columns(rows, grid.reach[rows].max())]
-    return find_layout(np.array(top, object).T, grid.numbers[rows], options.missing)
+    return find_layout(
+        np.array(top, object).T, grid.numbers[rows], grid.lengths[rows], options.missing
+    )
 
 
 def _heading(grid: _Grid, header: int | None, first: int) -> list[str]:

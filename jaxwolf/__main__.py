@@ -1,0 +1,3 @@
+from jaxwolf.cli import main
+
+main(prog_name="jaxwolf")

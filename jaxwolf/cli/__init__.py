@@ -1,0 +1,24 @@
+"""The `jaxwolf` command. Each command imports JAX and pandas only when it runs."""
+
+import click
+
+from jaxwolf import __version__
+from jaxwolf.cli.cache import use_private_cache
+from jaxwolf.cli.console import OneLineErrors
+from jaxwolf.cli.demo import demo_command
+from jaxwolf.cli.fit import fit_command
+from jaxwolf.cli.predict import predict_command
+
+
+@click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="jaxwolf")
+def main() -> None:
+    """Least-squares SVMs that tune themselves with grey wolf optimisers.
+
+    Start with `jaxwolf demo`, then `jaxwolf fit DATA --target COLUMN`.
+    """
+    use_private_cache()
+
+
+for command in (demo_command, fit_command, predict_command):
+    main.add_command(command)

@@ -1,0 +1,83 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The seed (0)."
+)
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
+)
+report_option = click.option(
+    "--report", type=OUTPUT, metavar="FILE.html", help="Write one page with metrics and plots."
+)
+
+
+def _check_csv_name(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".tsv"):
+        raise click.BadParameter(f"the output is CSV, so call it {path.with_suffix('.csv')}.")
+    return path
+
+
+csv_option = click.option(
+    "--out",
+    type=OUTPUT,
+    callback=_check_csv_name,
+    metavar="FILE.csv",
+    help="Write here, not to standard output.",
+)
+
+_READING: dict[str, dict[str, Any]] = {
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "header_row": {
+        "type": click.IntRange(0),
+        "metavar": "N",
+        "help": "The row with the column names; 0 if there is none.",
+    },
+    "separator": {
+        "type": click.Choice([",", ";", "|", "tab", "space"]),
+        "metavar": "MARK",
+        "help": "What separates the cells: , ; | tab or space.",
+    },
+    "decimal": {
+        "type": click.Choice([".", ","]),
+        "help": "The decimal mark, where 1,234 is unclear.",
+    },
+    "date_order": {"type": click.Choice(["dmy", "mdy"]), "help": "What 01/02/2024 means."},
+    "encoding": {"metavar": "NAME", "help": "The text encoding, such as big5 or shift_jis."},
+    "missing": {"multiple": True, "metavar": "TEXT", "help": "One more marker of a missing cell."},
+}
+
+
+def reading_options(command: Command) -> Command:
+    """Adds the options that settle an unclear file, and passes them on as `reading`."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        from jaxwolf.io.cells import ReadOptions
+
+        reading = ReadOptions(**{name: options.pop(name) for name in _READING})
+        command(reading=reading, **options)
+
+    for name, settings in reversed(_READING.items()):
+        click.option(f"--{name.replace('_', '-')}", **settings)(gathered)
+    return gathered
+
+
+def columns_option(name: str, help_text: str, required: bool = False) -> Callable[[Any], Any]:
+    return click.option(name, multiple=True, required=required, metavar="COL", help=help_text)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Only what the user set, so that the defaults stay the estimators' own."""
+    return {name: value for name, value in options.items() if value not in (None, False)}

@@ -1,0 +1,115 @@
+"""What `fit` and `demo` do with a dataset: tune, test, show, refit, save."""
+
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import click
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import TimeSeriesSplit
+
+import jaxwolf
+from jaxwolf.cli.console import command_line, print_json, say, say_all
+from jaxwolf.cli.dataset import Dataset
+from jaxwolf.io.table_model import TableModel
+from jaxwolf.report.findings import Findings, as_text
+
+MACHINE = ("solver", "device", "memory")
+
+
+def run(
+    dataset: Dataset, settings: dict[str, Any], out: Path | None, report: Path | None, as_json: bool
+) -> None:
+    say_all(dataset.notes)
+    findings = _tune_and_test(dataset, settings)
+    if not as_json:
+        _print_findings(findings)
+    if out:
+        _save(dataset, findings.model, out)
+    if report:
+        from jaxwolf.report.page import write_report
+
+        write_report(findings, report, command_line(), dataset.roles.seed)
+        say(f"Wrote the report to {report}.")
+    if as_json:
+        print_json(_summary(dataset, findings) | {"model": str(out) if out else None})
+
+
+def _models(dataset: Dataset, settings: dict[str, Any]) -> dict[str, Any]:
+    if dataset.task == "regression":
+        tuned, untuned, trivial = jaxwolf.WolfRegressor, jaxwolf.LSSVR, DummyRegressor
+    elif "robust" in settings:
+        raise ValueError("--robust is for regression, and the target holds classes.")
+    else:
+        tuned, untuned, trivial = jaxwolf.WolfClassifier, jaxwolf.LSSVC, DummyClassifier
+    model = tuned(**settings, random_state=dataset.roles.seed, verbose=None)
+    if dataset.roles.is_ordered:
+        model.set_params(cv=TimeSeriesSplit(model.cv))
+    machine = {name: settings[name] for name in MACHINE if name in settings}
+    return {"tuned": model, "untuned": untuned(**machine), "trivial": trivial()}
+
+
+def _tune_and_test(dataset: Dataset, settings: dict[str, Any]) -> Findings:
+    train, test, models = dataset.train, dataset.test, _models(dataset, settings)
+    say(f"Tuning on {len(train.y):,} rows and {train.X.shape[1]:,} features ...")
+    started = perf_counter()
+    model = models["tuned"].fit(train.X, train.y, groups=train.groups)
+    say(f"Tuned in {perf_counter() - started:.1f} s, with {model.n_evals_} evaluations.")
+    for baseline in ("untuned", "trivial"):
+        models[baseline].fit(train.X, train.y)
+    return Findings(
+        source=dataset.table.source,
+        task=dataset.task,
+        targets=dataset.targets,
+        feature_names=dataset.encoder.feature_names,
+        feature_sources=dataset.encoder.sources,
+        model=model,
+        X_train=train.X,
+        y_train=train.y,
+        groups=train.groups,
+        X_test=test.X,
+        y_test=test.y,
+        predictions={name: each.predict(test.X) for name, each in models.items()},
+        notes=dataset.notes,
+    )
+
+
+def _print_findings(findings: Findings) -> None:
+    chosen = ", ".join(f"{name} {value}" for name, value in findings.describe_model().items())
+    click.echo(f"Model: {chosen}")
+    for target in findings.targets:
+        click.echo(f"\n{target!r} on {len(findings.y_test):,} held-out rows:")
+        click.echo(as_text(findings.score_table(target)))
+    click.echo()
+
+
+def _save(dataset: Dataset, tuned: Any, out: Path) -> None:
+    """The encoder stays that of the training rows: the tuned widths belong to its features."""
+    whole, estimator = dataset.whole, tuned
+    if whole is not dataset.train:
+        estimator = tuned.freeze().fit(whole.X, whole.y, groups=whole.groups)
+        # Most of these rows chose the hyper-parameters, so the intervals need the same allowance.
+        estimator.calibration_.optimism = tuned.calibration_.optimism
+    model = TableModel(dataset.encoder, estimator, dataset.targets, list(dataset.table.cells))
+    jaxwolf.save(model, out)
+    say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {out}.")
+
+
+def _summary(dataset: Dataset, findings: Findings) -> dict[str, Any]:
+    model = findings.model
+    return {
+        "n_rows": len(dataset.whole.y),
+        "n_train": len(dataset.train.y),
+        "n_test": len(dataset.test.y),
+        "task": dataset.task,
+        "targets": dataset.targets,
+        "features": findings.feature_names,
+        "params": {"kernel": findings.kernel, **model.params_},
+        "solver": model.solver_,
+        "cv_error": model.cv_error_,
+        "test": findings.scores["tuned"],
+        "test_per_target": {t: findings.target_scores(t)["tuned"] for t in dataset.targets},
+        "baselines": {name: findings.scores[name] for name in ("untuned", "trivial")},
+        "seed": dataset.roles.seed,
+        "notes": dataset.notes,
+    }

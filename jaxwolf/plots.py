@@ -1,0 +1,232 @@
+"""Pictures of a hunt and of predictions. Each draws on `ax`, or a new one, and returns it.
+
+Names of columns and classes are shown literally, in an installed Chinese font where one is needed.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay
+from sklearn.utils import check_consistent_length
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import check_is_fitted
+
+TRUE, PREDICTED, ACCENT = "#333333", "#1f6fb2", "#d9480f"
+CJK_FONTS = ["Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC"]
+CJK_FONTS += ["Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "SimHei"]
+LONGEST_NAME = 28
+
+
+def convergence(model: Any, ax: Axes | None = None) -> Axes:
+    """The best score after each generation, for a tuned estimator or a result of `minimize`."""
+    ax = _axes(ax)
+    if is_estimator := not hasattr(model, "history"):
+        check_is_fitted(model, "history_")
+    histories = np.asarray(model.history_ if is_estimator else model.history)
+    histories = histories.reshape(-1, histories.shape[-1])
+    generations = np.arange(1, histories.shape[1] + 1)
+    style = {"marker": "."} if histories.size < 50 else {"alpha": max(0.2, 1 / len(histories))}
+    ax.plot(generations, histories.T, color=PREDICTED, **style)
+    if is_estimator and hasattr(model, "cv_error_"):
+        ax.lines[-1].set_label("best wolf")
+        ax.axhline(model.cv_error_, color=ACCENT, linestyle="--", label="final model")
+        ax.legend()
+    if 0 < 100 * histories.min() < histories.max():
+        ax.set_yscale("log")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return _label(ax, "generation", "cross-validated error" if is_estimator else "best value")
+
+
+def pack_path(
+    model: Any, X: ArrayLike, y: ArrayLike, ax: Axes | None = None, n: int = 20, **fit_params: Any
+) -> Axes:
+    """The wolves over the error landscape of the rows that `model` was fitted on.
+
+    The landscape costs `n` x `n` evaluations. Pass `groups` if the fit had them.
+    """
+    log_c, log_sigma, errors = model.landscape(X, y, n=n, **fit_params)
+    ax = _axes(ax)
+    # Levels at quantiles resolve the valley, which even steps would flatten into one colour.
+    levels = np.unique(np.quantile(errors[np.isfinite(errors)], np.linspace(0, 1, 13) ** 2))
+    if len(levels) > 1:
+        surface = np.ma.masked_invalid(errors.T)
+        colours = mpl.colormaps["Blues_r"](np.linspace(0.25, 0.97, len(levels) - 1))
+        filled = ax.contourf(log_c, log_sigma, surface, levels, colors=colours)
+        ax.figure.colorbar(filled, ax=ax, label="cross-validated error", format="%.4g")
+    positions, scores = model.hunt_.positions[..., :2], model.hunt_.scores
+    wolves = positions.reshape(-1, 2)
+    age = np.repeat(np.linspace(0.25, 0.9, len(positions)), positions.shape[1])
+    shades = [(0.2, 0.2, 0.2, opacity) for opacity in age]
+    ax.scatter(wolves[:, 0], wolves[:, 1], s=9, c=shades, linewidths=0, label="wolves")
+    ranked = np.nan_to_num(scores, nan=np.inf)
+    leaders = wolves[[ranked[: end + 1].argmin() for end in range(len(ranked))]]
+    ax.plot(*leaders.T, color=ACCENT, marker=".", label="the leader's path")
+    ax.plot(*leaders[-1], color=ACCENT, marker="*", markersize=14, markeredgecolor="white")
+    ax.legend(fontsize="small")
+    return _label(ax, "log10 C", "log10 sigma")
+
+
+def predicted_vs_true(
+    y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = ""
+) -> Axes:
+    true, predicted = _one_target(y_true, y_pred)
+    ax = _axes(ax)
+    _dots(ax, true, predicted)
+    ax.axline((true.mean(), true.mean()), slope=1, color=TRUE, linewidth=1)
+    return _label(ax, f"true {_short(name)}", f"predicted {_short(name)}")
+
+
+def row_order(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    interval: ArrayLike | None = None,
+    ax: Axes | None = None,
+    name: str = "",
+) -> Axes:
+    """True and predicted values row by row. `interval` is what `predict_interval` returns."""
+    true, predicted = _one_target(y_true, y_pred)
+    ax, rows = _axes(ax), np.arange(1, len(true) + 1)
+    if interval is not None:
+        _band(ax, rows, interval)
+    ax.plot(rows, predicted, color=PREDICTED, linewidth=1, label="predicted")
+    ax.plot(rows, true, ".", color=TRUE, markersize=4, label="true")
+    _legend_above(ax)
+    return _label(ax, "row", _short(name))
+
+
+def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = "") -> Axes:
+    true, predicted = _one_target(y_true, y_pred)
+    ax = _axes(ax)
+    _dots(ax, predicted, true - predicted)
+    ax.axhline(0, color=TRUE, linewidth=1)
+    return _label(ax, f"predicted {_short(name)}", "true − predicted")
+
+
+def importance(
+    model: Any, names: Sequence[str] | None = None, ax: Axes | None = None, most: int = 15
+) -> Axes:
+    """The `most` important features. Those that share a name, as one-hot columns may, add up."""
+    shares = model.feature_importances_
+    numbered = [f"x{j}" for j in range(len(shares))]
+    labels = getattr(model, "feature_names_in_", numbered) if names is None else names
+    check_consistent_length(shares, labels)
+    largest = pd.Series(shares).groupby(np.asarray(labels), sort=False).sum().nlargest(most)[::-1]
+    ax = _axes(ax)
+    ax.barh(range(len(largest)), largest, color=PREDICTED)
+    ax.set_yticks(range(len(largest)), list(map(_short, largest.index)), **_literal())
+    return _label(ax, "importance", "")
+
+
+def confusion(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None) -> Axes:
+    ax, labels = _axes(ax), list(map(_short, unique_labels(y_true, y_pred)))
+    ConfusionMatrixDisplay.from_predictions(
+        y_true, y_pred, ax=ax, cmap="Blues", colorbar=False, include_values=len(labels) <= 15
+    )
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 24 else {}
+    ax.set_xticks(range(len(labels)), labels, **slant, **_literal())
+    ax.set_yticks(range(len(labels)), labels, **_literal())
+    return _label(ax, "predicted", "true")
+
+
+def roc(
+    y_true: ArrayLike, probabilities: ArrayLike, classes: ArrayLike, ax: Axes | None = None
+) -> Axes:
+    """One curve for two classes, else one for each class against the rest.
+
+    `probabilities` and `classes` are a classifier's `predict_proba(X)` and `classes_`.
+    """
+    ax, curves = _axes(ax), list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True))
+    handles, labels = [], []
+    for label, chances in curves[-1:] if len(curves) == 2 else curves:
+        is_member = np.asarray(y_true) == label
+        if is_member.any() and not is_member.all():
+            display = RocCurveDisplay.from_predictions(is_member, chances, ax=ax)
+            handles.append(display.line_)
+            labels.append(f"{_short(label)} (AUC {display.roc_auc:.3f})")
+    ax.plot([0, 1], [0, 1], ":", color=TRUE, linewidth=1)
+    for text in ax.legend(handles[:12], labels[:12], loc="lower right", fontsize="small").texts:
+        text.set(**_literal())
+    return _label(ax, "false positive rate", "true positive rate")
+
+
+def forecast(
+    history: ArrayLike,
+    predicted: ArrayLike,
+    interval: ArrayLike | None = None,
+    ax: Axes | None = None,
+    n_past: int | None = None,
+) -> Axes:
+    """The end of a series, and its forecast. By default the past shown is five horizons long."""
+    ax, past, future = _axes(ax), pd.Series(history).sort_index(), pd.Series(predicted)
+    if not isinstance(predicted, pd.Series):
+        past = past.reset_index(drop=True)
+        future.index += len(past)
+    past = past.tail(n_past or max(5 * len(future), 30))
+    with mpl.rc_context({"date.converter": "concise"}):
+        ax.plot(past.index, past, color=TRUE, linewidth=1, label="observed")
+    if interval is not None:
+        _band(ax, future.index, interval)
+    ax.plot(future.index, future, color=PREDICTED, marker=".", markersize=4, label="forecast")
+    _legend_above(ax)
+    return _label(ax, _short(past.index.name or ""), _short(past.name or ""))
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # picks a window system, which a given `ax` never needs
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _one_target(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    true, predicted = (np.atleast_1d(np.asarray(y, float).squeeze()) for y in (y_true, y_pred))
+    if true.ndim > 1 or true.shape != predicted.shape:
+        raise ValueError(
+            "y_true and y_pred must be one target each, of equal length; "
+            f"got the shapes {true.shape} and {predicted.shape}."
+        )
+    return true, predicted
+
+
+def _dots(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    ax.plot(x, y, ".", color=PREDICTED, alpha=0.7 if len(x) < 500 else 0.3, markeredgewidth=0, ms=8)
+
+
+def _band(ax: Axes, x: ArrayLike, interval: ArrayLike) -> None:
+    lower, upper = np.asarray(interval, float).T
+    ax.fill_between(x, lower, upper, color=PREDICTED, alpha=0.2, linewidth=0, label="interval")
+
+
+def _legend_above(ax: Axes) -> None:
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
+
+
+def _label(ax: Axes, x: str, y: str) -> Axes:
+    ax.set_xlabel(x.strip(), **_literal())
+    ax.set_ylabel(y.strip(), **_literal())
+    return ax
+
+
+def _short(name: object) -> str:
+    text = "".join(sign if sign.isprintable() else " " for sign in str(name))
+    return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 9]}…{text[-8:]}"
+
+
+def _literal() -> dict[str, Any]:
+    """Text settings under which `$` starts no formula, and Chinese falls back to a font with it."""
+    return {"parse_math": False, "fontfamily": [*mpl.rcParams["font.family"], *_cjk_font()]}
+
+
+@cache
+def _cjk_font() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in CJK_FONTS if name in installed][:1]
