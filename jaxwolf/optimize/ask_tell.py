@@ -19,7 +19,8 @@ _ask, _tell = jax.jit(Hunt.ask), jax.jit(Hunt.tell)
 class AskTell:
     """A hunt whose points the caller evaluates. It computes in float64, and can be pickled.
 
-    The options are those of `minimize`, and a `Choice` may hold any objects.
+    The parameters are `minimize`'s, and so are the `options`: `max_evals`, `patience`, `tol` and
+    `keep_positions`. A `Choice` may hold any objects.
 
     Examples
     --------
@@ -38,31 +39,18 @@ class AskTell:
         optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
         n_wolves: int = 30,
         n_iter: int = 500,
-        max_evals: int | None = None,
         maximize: bool = False,
         x0: Any = None,
-        patience: int | None = None,
-        tol: float = 0.0,
-        keep_positions: bool = False,
+        **options: Any,
     ) -> None:
         with jax.enable_x64(True):
             self._space, key = parse_space(bounds), as_keys(key)
             if key.ndim:
                 raise ValueError(f"AskTell takes one key; got an array of shape {key.shape}.")
+            options |= {"n_wolves": n_wolves, "n_iter": n_iter}
+            options["x0"] = None if x0 is None else self._space.encode(x0)
             low, high = self._space.low, self._space.high
-            start = None if x0 is None else self._space.encode(x0)
-            self._hunt = plan_hunt(
-                find_optimizer(optimizer),
-                low,
-                high,
-                n_wolves=n_wolves,
-                n_iter=n_iter,
-                max_evals=max_evals,
-                patience=patience,
-                tol=tol,
-                x0=start,
-                keep_positions=keep_positions,
-            )
+            self._hunt = plan_hunt(find_optimizer(optimizer), low, high, **options)
             self._state = jax.device_get(self._hunt.init(key))
         self._sign = -1.0 if maximize else 1.0
         self._asked: Any = None

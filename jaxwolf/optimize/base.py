@@ -80,8 +80,8 @@ class Result(NamedTuple):
 
 def as_pytree(function: Callable[..., Any]) -> Callable[..., Any]:
     """A callable that can be an argument of `jit`. One that is a pytree keeps its data traced."""
-    is_leaf = jax.tree_util.treedef_is_leaf(tree := jax.tree.structure(function))
-    return Partial(function) if is_leaf and tree.num_leaves else function
+    is_leaf = any(leaf is function for leaf in jax.tree.leaves(function))
+    return Partial(function) if is_leaf else function
 
 
 def either(condition: Array, yes: Any, no: Any) -> Any:

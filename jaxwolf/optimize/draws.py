@@ -33,7 +33,7 @@ def _counters(shape: tuple[int, ...]) -> Array:
     return lax.iota(np.uint32, math.prod(shape)).reshape(shape)
 
 
-def _child(key: Array, salt: Any, counter: Array) -> Array:
+def _child(key: Array, salt: Any, counter: Any) -> Array:
     first, second = (lax.broadcast(word, counter.shape) for word in (key ^ salt, key[::-1]))
     return _hash(first, second, lax.broadcast_in_dim(counter, first.shape, range(counter.ndim)))
 

@@ -143,7 +143,7 @@ def plan_hunt(
         raise ValueError(f"tol must be a number of at least 0; got {tol!r}.")
     arena = Arena(low, high, np.int32(n_iter), int(n_wolves))  # type: ignore[arg-type]
     patience = patience or np.iinfo(np.int32).max
-    optimizer = Optimizer(*map(as_pytree, optimizer))
+    optimizer = jax.tree.map(as_pytree, optimizer, is_leaf=callable)
     hunt = Hunt(optimizer, arena, x0, patience, tol, keep_positions, batch_size)
     if x0 is not None and len(x0) > hunt.width:
         raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")

@@ -1,0 +1,239 @@
+"""What a study runs its optimisers on: a function, or the tuning of an estimator."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+from sklearn.utils import check_consistent_length
+
+from jaxwolf.optimize.api import minimize
+from jaxwolf.optimize.functions import Landscape, landscape
+from jaxwolf.optimize.space import parse_space
+from jaxwolf.options import check_between, check_choice
+
+PRECISION = 1e-8  # how near a known optimum counts as reaching it
+REGRESSION_METRICS = {
+    "rmse": metrics.root_mean_squared_error,
+    "mae": metrics.mean_absolute_error,
+    "r2": metrics.r2_score,
+}
+CLASS_METRICS = {
+    "accuracy": metrics.accuracy_score,
+    "f1_macro": lambda y, predicted: metrics.f1_score(y, predicted, average="macro"),
+}
+
+
+class Run(NamedTuple):
+    """One optimiser on one problem with one seed."""
+
+    score: float  # what the study compares
+    history: list[float]  # the best value of the tuned objective after each generation
+    n_evals: int
+    width: int  # evaluations per generation
+    details: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Function:
+    """A JAX function in a box, as `minimize` takes it. Reaching `target` counts as solving it.
+
+    The built-in test functions run in float64, and any other in the caller's precision.
+    """
+
+    fun: Callable[..., Any]
+    bounds: Any
+    _: KW_ONLY
+    args: tuple[Any, ...] = ()
+    maximize: bool = False
+    target: float | None = None
+
+    paired = False
+    measure = "best value"
+
+    @property
+    def history_rises(self) -> bool:
+        return self.maximize
+
+    @property
+    def defaults(self) -> dict[str, int]:
+        return {"n_wolves": 30, "n_iter": 500}
+
+    @property
+    def n_dims(self) -> int:
+        return len(parse_space(self.bounds).low)
+
+    def identity(self) -> Any:
+        """The function is known by its values, which also tell of edited code and new data."""
+        probe = self._minimize(key=0, optimizer="random", n_wolves=8, n_iter=1, keep_positions=True)
+        data = [np.asarray(leaf) for leaf in jax.tree.leaves(self.args)]
+        return probe.positions, probe.scores, data, self.maximize
+
+    def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:
+        options = {name: value for name, value in settings.items() if name != "widen"}
+        keys = jax.vmap(jax.random.key)(np.array(seeds, np.uint32))
+        found = self._minimize(key=keys, **options)
+        return [
+            Run(float(fun), history[: n_evals // width].tolist(), int(n_evals), width, {})
+            for fun, history, n_evals in zip(found.fun, found.history, found.n_evals, strict=True)
+        ]
+
+    def _minimize(self, **options: Any) -> Any:
+        options |= {"args": self.args, "maximize": self.maximize, "verbose": False}
+        with jax.enable_x64(True) if isinstance(self.fun, Landscape) else nullcontext():
+            return jax.device_get(minimize(self.fun, self.bounds, **options))
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Tuning a jaxwolf estimator on repeated random splits, scored on the held-out rows.
+
+    Each seed fixes a split (by whole `groups`, or stratified for classes) and the folds within it.
+    `metric` is the held-out score that the study compares: by default RMSE, or accuracy. `target`
+    is a cross-validated error.
+    """
+
+    estimator: Any
+    X: Any
+    y: Any
+    _: KW_ONLY
+    groups: Any = None
+    test_size: float = 0.2
+    metric: str | None = None
+    target: float | None = None
+
+    paired = True
+    history_rises = False
+    n_dims = 2
+
+    def __post_init__(self) -> None:
+        if (
+            not isinstance(self.estimator, BaseEstimator)
+            or "optimizer" not in self.estimator.get_params()
+        ):
+            raise ValueError(
+                "A tuning problem needs an estimator with an optimizer, such as WolfRegressor; "
+                f"got {self.estimator!r}."
+            )
+        check_consistent_length(self.X, self.y, self.groups)
+        check_between("test_size", self.test_size, 0, 1)
+        check_choice("metric", self.metric, [None, *self._metrics])
+
+    @property
+    def _metrics(self) -> Mapping[str, Callable[..., float]]:
+        return CLASS_METRICS if is_classifier(self.estimator) else REGRESSION_METRICS
+
+    @property
+    def measure(self) -> str:
+        return f"test_{self.metric or next(iter(self._metrics))}"
+
+    @property
+    def maximize(self) -> bool:
+        return self.measure not in ("test_rmse", "test_mae")
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        own = self.estimator.get_params()
+        return {name: own.get(name) for name in ("n_wolves", "n_iter", "max_evals")}
+
+    def identity(self) -> Any:
+        tables = [pd.DataFrame(each) for each in (self.X, self.y, self.groups)]
+        data = [pd.util.hash_pandas_object(t, index=False).to_numpy() for t in tables if t.size]
+        own = self.estimator.get_params() | {"optimizer": None, "verbose": None}
+        return type(self.estimator).__name__, own, data, self.test_size, self.measure
+
+    def split(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """This seed's training rows and test rows."""
+        kind = StratifiedShuffleSplit if is_classifier(self.estimator) else ShuffleSplit
+        kind = kind if self.groups is None else GroupShuffleSplit
+        splitter = kind(1, test_size=self.test_size, random_state=seed)
+        return next(splitter.split(self.X, self.y, self.groups))
+
+    def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:
+        from jaxwolf.estimators.repeated import fit_splits
+
+        trains, tests = zip(*map(self.split, seeds), strict=True)
+        fitted = fit_splits(self._configured(settings), self.X, self.y, trains, seeds, self.groups)
+        return [self._tested(model, rows, width) for model, rows in zip(fitted, tests, strict=True)]
+
+    def _configured(self, settings: dict[str, Any]) -> Any:
+        own = self.estimator.get_params()
+        given = {name: value for name, value in settings.items() if name in own}
+        return clone(self.estimator).set_params(**given)
+
+    def _tested(self, model: Any, rows: np.ndarray, width: int) -> Run:
+        X = self.X.iloc[rows] if hasattr(self.X, "iloc") else np.asarray(self.X)[rows]
+        truth, predicted = np.asarray(self.y)[rows], model.predict(X)
+        details = {
+            f"test_{k}": float(score(truth, predicted)) for k, score in self._metrics.items()
+        }
+        # A search over another library's estimator has scores, which rise, and no errors.
+        sign = 1 if hasattr(model, "cv_error_") else -1
+        details["cv_error"] = float(model.cv_error_ if sign > 0 else -model.best_score_)
+        history = (sign * np.asarray(model.history_, float)).tolist()
+        return Run(details[self.measure], history, int(model.n_evals_), width, details)
+
+
+Problem = Function | Tuning
+
+
+def named_problems(problems: Any) -> dict[str, Problem]:
+    """A user's `problems`: one, a list, or a dict that names them."""
+    return {
+        name: _as_problem(problem)
+        for name, problem in by_name("problems", problems, _is_one_problem, _problem_name).items()
+    }
+
+
+def by_name(
+    option: str, given: Any, is_one: Callable[[Any], bool], name_of: Callable[[Any], str]
+) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        pairs = [(str(name), each) for name, each in given.items()]
+    else:
+        pairs = [(name_of(each), each) for each in ([given] if is_one(given) else given)]
+    if not pairs:
+        raise ValueError(f"{option} is empty.")
+    if len(dict(pairs)) < len(pairs):
+        names = [name for name, _ in pairs]
+        raise ValueError(f"{option} must have different names; got {names}. Name them in a dict.")
+    return dict(pairs)
+
+
+def _is_one_problem(given: Any) -> bool:
+    return not isinstance(given, Sequence) or isinstance(given, str) or _is_shorthand(given)
+
+
+def _is_shorthand(given: Any) -> bool:
+    if not isinstance(given, tuple) or len(given) not in (2, 3):
+        return False
+    if len(given) == 3:
+        return isinstance(given[0], BaseEstimator)
+    return callable(given[0]) and not isinstance(given[1], str | Landscape | Problem)
+
+
+def _as_problem(given: Any) -> Problem:
+    if isinstance(given, str):
+        given = landscape(given)
+    if isinstance(given, Landscape):
+        return Function(given, given.bounds, target=given.f_best + PRECISION)
+    if _is_shorthand(given):
+        return Function(*given) if len(given) == 2 else Tuning(*given)
+    if isinstance(given, Problem):
+        return given
+    raise ValueError(
+        "A problem must be a test function or its name, (fun, bounds), (estimator, X, y), a "
+        f"Function or a Tuning; got {given!r}."
+    )
+
+
+def _problem_name(given: Any) -> str:
+    problem = _as_problem(given)
+    subject = problem.fun if isinstance(problem, Function) else problem.estimator
+    return getattr(subject, "name", None) or getattr(subject, "__name__", type(subject).__name__)

@@ -1,0 +1,85 @@
+"""Summaries and rank tests over a study's table of runs."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+def summarise(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (problem, optimizer), cell in runs.groupby(["problem", "optimizer"], sort=False):
+        scores, solved = cell["score"], cell.dropna(subset="evals_to_target")
+        ends = scores.min(), scores.max()
+        best, worst = ends[::-1] if problems.at[problem, "maximize"] else ends
+        with np.errstate(invalid="ignore"):  # a failed run is infinite
+            spread = {"mean": scores.mean(), "std": scores.std(), "median": scores.median()}
+        rows.append(
+            {"problem": problem, "optimizer": optimizer, "best": best, "worst": worst, **spread}
+            | {"n_evals": cell["n_evals"].mean(), "seconds": cell["seconds"].mean()}
+            | {"solved": len(solved) / len(cell)}
+            | {name: solved[name].median() for name in ("evals_to_target", "seconds_to_target")}
+        )
+    return pd.DataFrame(rows)
+
+
+def compare(
+    runs: pd.DataFrame, problems: pd.DataFrame, baseline: str | None, alpha: float
+) -> pd.DataFrame:
+    names = list(runs["optimizer"].unique())
+    pairs = [(b, a) for a, b in combinations(names, 2)]
+    if baseline is not None:
+        pairs = [(name, baseline) for name in names if name != baseline]
+    rows = []
+    for problem, facts in problems.iterrows():
+        losses = _losses(runs, problems, problem)
+        tests = [_test(losses[a], losses[b], facts["paired"]) for a, b in pairs]
+        corrected = holm(np.array([p for p, _ in tests]))
+        for (a, b), (p, lead), p_holm in zip(pairs, tests, corrected, strict=True):
+            outcome = ("better" if lead > 0 else "worse") if p_holm < alpha else "no difference"
+            test = "signed-rank" if facts["paired"] else "rank-sum"
+            rows.append((problem, a, b, test, p, p_holm, outcome))
+    columns = ["problem", "optimizer", "versus", "test", "p_value", "p_holm", "outcome"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's (1979) step-down correction for testing several hypotheses."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)]
+
+
+def friedman(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+    each = [_losses(runs, problems, problem) for problem in problems.index]
+    blocks = each[0] if len(each) == 1 else pd.DataFrame([losses.mean() for losses in each])
+    ranks = blocks.rank(axis=1)
+    p_value = np.nan
+    if ranks.shape[1] >= 3 and len(ranks) >= 2:
+        differ = (ranks.nunique(axis=1) > 1).any()
+        p_value = stats.friedmanchisquare(*ranks.to_numpy().T).pvalue if differ else 1.0
+    table = {"optimizer": ranks.columns, "mean_rank": ranks.mean().to_numpy(), "p_value": p_value}
+    return pd.DataFrame(table).sort_values("mean_rank", kind="stable", ignore_index=True)
+
+
+def _losses(runs: pd.DataFrame, problems: pd.DataFrame, problem: Any) -> pd.DataFrame:
+    """Seeds by optimisers, with lower always better."""
+    own = runs[runs["problem"] == problem]
+    scores = own.pivot(index="seed", columns="optimizer", values="score")[own["optimizer"].unique()]
+    return (-scores if problems.at[problem, "maximize"] else scores).fillna(np.inf)
+
+
+def _test(a: pd.Series, b: pd.Series, paired: bool) -> tuple[float, float]:
+    """The two-sided p-value, and a number that is positive if `a` ranks lower than `b`."""
+    if paired:
+        # Equal gaps, as between accuracies, must not be ranked by their rounding errors.
+        gaps = np.array([float(f"{gap:.10g}") for gap in (b - a)[a != b]])
+        if not len(gaps):
+            return 1.0, 0.0
+        return stats.wilcoxon(gaps).pvalue, np.sign(gaps) @ stats.rankdata(np.abs(gaps))
+    if len({*a, *b}) == 1:
+        return 1.0, 0.0
+    test = stats.mannwhitneyu(b, a)
+    return test.pvalue, test.statistic - len(a) * len(b) / 2
