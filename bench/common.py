@@ -72,5 +72,12 @@ def verdict(met: Any) -> str:
 
 
 def show(title: str, rows: Any, note: str = "") -> None:
-    text = pd.DataFrame(rows).to_markdown(index=False, floatfmt=".4g")
+    table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
+    text = table.replace(np.nan, None).to_markdown(index=False, floatfmt=".4g", missingval="")
     print("\n\n".join(filter(None, [f"## {title}", note, text])), end="\n\n", flush=True)
+
+
+def show_targets(title: str, targets: Any) -> None:
+    """From rows of (what, its value, the target in words, whether it is met)."""
+    columns = "figure", "measured", "target", "result"
+    show(title, [dict(zip(columns, (*row, verdict(met)), strict=True)) for *row, met in targets])

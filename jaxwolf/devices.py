@@ -173,20 +173,27 @@ def _compiler_options() -> dict[str, Any]:
     return {}
 
 
-def map_in_lanes(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+def map_in_lanes(function: Callable[[Any], Any], items: Sequence[Any], lanes: int) -> list[Any]:
     """Run independent jobs side by side on a CPU, where one factorisation leaves cores idle."""
+    if min(lanes, len(items)) <= 1:
+        return [jax.device_get(function(item)) for item in items]
     device = current_device()
 
     def run(item: Any) -> Any:
         with computing(device):
             return jax.device_get(function(item))
 
-    pool = ThreadPoolExecutor(lane_count())
+    pool = ThreadPoolExecutor(lanes)
     try:
         return list(pool.map(run, items))
     finally:
-        pool.shutdown(cancel_futures=True)  # Ctrl-C does not wait for the queue
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the queue
 
 
-def lane_count() -> int:
-    return min(cpu_count(), MAX_LANES) if on_cpu() else 1
+def lane_count(job_bytes: float, budget: int, devices: Sequence[Any]) -> int:
+    if len(devices) > 1 or not on_cpu():
+        return 1
+    return max(1, min(_core_count(), MAX_LANES, int(budget // job_bytes)))
+
+
+_core_count = cache(cpu_count)

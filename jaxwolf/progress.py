@@ -3,6 +3,7 @@
 import math
 import time
 
+import jax
 from tqdm import tqdm
 
 from jaxwolf.options import check_between
@@ -16,12 +17,19 @@ class Monitor:
     def __init__(self, time_limit: float | None = None, verbose: bool | None = False) -> None:
         if time_limit is not None:
             check_between("time_limit", time_limit)
+            if jax.process_count() > 1:
+                raise ValueError(
+                    "time_limit would stop processes at different steps. Use max_evals."
+                )
         self.deadline = time.monotonic() + (time_limit or math.inf)
         self.verbose = verbose
 
     @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
+
+    def cancel(self) -> None:
+        self.deadline = -math.inf
 
     def bar(self, stage: str, total: int) -> tqdm:
         return tqdm(

@@ -5,9 +5,10 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental.multihost_utils import process_allgather
 from jax.sharding import Mesh, PartitionSpec
 
-from jaxwolf.devices import map_batches
+from jaxwolf.devices import find_devices, map_batches, memory_budget
 
 AXIS = "devices"
 
@@ -39,3 +40,11 @@ def sum_sharded(function: Callable[[Any], Any], items: Any, devices: Sequence[An
     if len(devices) < 2:
         return function(items)
     return _shard(lambda share: jax.lax.psum(function(share), AXIS), items, devices)
+
+
+def shared_budget(memory: Any, device: Any) -> int:
+    """The least of the processes' memory budgets, so that they all plan the same programs."""
+    budget = memory_budget(memory)
+    if len({each.process_index for each in find_devices(device)}) == 1:
+        return budget
+    return int(process_allgather(np.int32(budget >> 20)).min()) << 20

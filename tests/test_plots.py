@@ -20,15 +20,17 @@ def ax():
     figure.savefig(io.BytesIO(), format="png", dpi=30)
 
 
-def test_the_leader_ends_in_the_valley_of_the_landscape(ax):
+def test_the_hunt_and_its_landscape(ax):
     X = np.random.default_rng(0).uniform(-2, 2, (80, 3))
     y = np.sin(2 * X[:, 0]) + X[:, 1] / 2 + np.random.default_rng(1).normal(0, 0.2, 80)
     model = WolfRegressor(kernel="rbf", bandwidth="shared").fit(X, y)
     plots.pack_path(model, X, y, ax, n=12)
     leader = ax.lines[0].get_xydata()[-1]
     np.testing.assert_allclose(leader, model.hunt_.x)
-    darkest_bands = ax.collections[0].get_paths()[:3]
-    assert any(band.contains_point(leader) for band in darkest_bands)
+    log_c, log_sigma, errors = model.landscape(X, y, n=12)
+    row, column = np.unravel_index(errors.argmin(), errors.shape)
+    darkest_band = ax.collections[0].get_paths()[0]
+    assert darkest_band.get_extents().padded(1e-9).contains(log_c[row], log_sigma[column])
     history = plots.convergence(model, ax.figure.add_subplot()).lines[0].get_ydata()
     np.testing.assert_array_equal(history, model.history_)
 

@@ -7,7 +7,9 @@ from jaxwolf.cli.cache import use_private_cache
 from jaxwolf.cli.console import OneLineErrors
 from jaxwolf.cli.demo import demo_command
 from jaxwolf.cli.fit import fit_command
+from jaxwolf.cli.forecast import forecast_command
 from jaxwolf.cli.predict import predict_command
+from jaxwolf.cli.study import study_command
 
 
 @click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,5 +22,5 @@ def main() -> None:
     use_private_cache()
 
 
-for command in (demo_command, fit_command, predict_command):
+for command in (demo_command, fit_command, predict_command, forecast_command, study_command):
     main.add_command(command)

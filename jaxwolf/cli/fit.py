@@ -7,9 +7,7 @@ from typing import Any
 import click
 
 from jaxwolf.cli import options
-from jaxwolf.cli.options import columns_option
-
-POSITIVE = click.IntRange(1)
+from jaxwolf.cli.options import COUNT, columns_option
 
 
 @click.command("fit")
@@ -40,8 +38,8 @@ POSITIVE = click.IntRange(1)
 @click.option("--bandwidth", metavar="NAME", help="shared or per_feature (auto).")
 @click.option("--robust", is_flag=True, help="Resist outliers in a regression's target.")
 @click.option("--optimizer", metavar="NAME", help="Such as gwo or igwo.")
-@click.option("--wolves", "n_wolves", type=POSITIVE, metavar="N", help="The size of the pack.")
-@click.option("--generations", "n_iter", type=POSITIVE, metavar="N", help="The hunt's length.")
+@click.option("--wolves", "n_wolves", type=COUNT, metavar="N", help="The size of the pack.")
+@click.option("--generations", "n_iter", type=COUNT, metavar="N", help="The hunt's length.")
 @click.option(
     "--time-limit",
     type=click.FloatRange(0, min_open=True),

@@ -7,9 +7,8 @@ import click
 
 from jaxwolf.cli import options
 from jaxwolf.cli.console import print_json, say, say_all
-from jaxwolf.cli.options import columns_option
+from jaxwolf.cli.options import COUNT, columns_option
 
-COUNT = click.IntRange(1)
 FOR_TABLES = ("target", "task", "drop", "keep", "categorical", "group", "test_size")
 FOR_ESTIMATORS = ("cv", "scoring", "kernel")
 

@@ -104,7 +104,7 @@ def _summary(dataset: Dataset, findings: Findings) -> dict[str, Any]:
         "task": dataset.task,
         "targets": dataset.targets,
         "features": findings.feature_names,
-        "params": {"kernel": findings.kernel, **model.params_},
+        "params": {"kernel": findings.kernel, "scale": model.scale_, **model.params_},
         "solver": model.solver_,
         "cv_error": model.cv_error_,
         "test": findings.scores["tuned"],

@@ -22,6 +22,7 @@ from jaxwolf.lssvm.objective import CV, mean_target
 from jaxwolf.lssvm.solution import Solution
 from jaxwolf.options import check_between
 from jaxwolf.progress import Monitor
+from jaxwolf.sharding import shared_budget
 
 CALIBRATION_ROWS = 4000
 estimator = dataclass(kw_only=True, repr=False, eq=False)  # writes scikit-learn's `__init__`
@@ -146,7 +147,7 @@ class LSSVM(BaseEstimator):
             validation.check_groups(groups, len(X)),
             validation.draw_seed(self.random_state),
         )
-        budget, definite = devices.memory_budget(self.memory), self._find_kernel().definite
+        budget, definite = shared_budget(self.memory, self.device), self._find_kernel().definite
         n_centres = planning.plan_centres(self.solver, self.n_centers, X.shape, definite, budget)
         return Job(X, y, Y, w, labels, groups, self.cv, seed, budget, monitor, n_centres)
 

@@ -17,6 +17,7 @@ from jaxwolf.lssvm.objective import CVObjective, build_objective
 from jaxwolf.lssvm.pack import score_pack
 from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES
 from jaxwolf.options import check_count
+from jaxwolf.sharding import shared_budget
 
 
 def cv_objective(
@@ -88,7 +89,7 @@ def cv_error(
     array (candidates,), with +inf for a candidate that cannot be solved accurately.
     """
     with devices.computing(device):
-        budget, chosen = devices.memory_budget(memory), devices.find_devices(device)
+        budget, chosen = shared_budget(memory, device), devices.find_devices(device)
         objective = cv_objective(X, y, **options)
         return score_pack(objective, pack_points(objective, C, sigma), budget, chosen)
 

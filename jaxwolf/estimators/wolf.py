@@ -18,7 +18,8 @@ from jaxwolf.lssvm.pack import score_pack
 from jaxwolf.lssvm.scores import Score
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.optimize.polish import polish_method
-from jaxwolf.options import check_choice
+from jaxwolf.optimize.schedule import Procedure, run_alone
+from jaxwolf.options import check_choice, check_count
 from jaxwolf.tuning.box import LOGARITHMIC, check_bounds
 from jaxwolf.tuning.problem import Problem
 from jaxwolf.tuning.tuner import Plan, Tuner
@@ -31,7 +32,7 @@ class WolfLSSVM(LSSVM):
     scoring: Any = None
     optimizer: Any = "igwo"
     n_wolves: int = 8
-    n_iter: int = 8
+    n_iter: int = 6
     max_evals: int | None = None
     patience: int | None = 3
     tol: float = 1e-3
@@ -119,8 +120,10 @@ class WolfLSSVM(LSSVM):
             views, job.Y[rows], job.w[rows], cv, score, kernel, dtype, n_centres, job.seed
         )
 
-    def _tuner(self, job: Job) -> Tuner:
+    def _tuner(self, job: Job, share_pack: bool = True) -> Tuner:
         check_choice("bandwidth", self.bandwidth, ("auto", "shared", "per_feature"))
+        if self.max_evals is not None:
+            check_count("max_evals", self.max_evals)
         polish, kernel = polish_method(self.polish), self._find_kernel()
         hunt = {name: getattr(self, name) for name in ("n_wolves", "n_iter", "patience", "tol")}
         plan = Plan(
@@ -132,7 +135,7 @@ class WolfLSSVM(LSSVM):
             bandwidth="shared" if self.bandwidth == "auto" and not polish else self.bandwidth,
             robust=getattr(self, "robust", False),
             budget=job.budget,
-            devices=tuple(devices.find_devices(self.device)),
+            devices=tuple(devices.find_devices(self.device)) if share_pack else (),
         )
         scales = (
             [self.scale, "log"]
@@ -145,16 +148,15 @@ class WolfLSSVM(LSSVM):
 
     def _choose(self, job: Job) -> Choice:
         tuner = self._tuner(job)
-        tuner.search()
-        return self._conclude(job, tuner)
+        return run_alone(self._tune(job, tuner), job.monitor, tuner.lanes)
 
-    def _conclude(self, job: Job, tuner: Tuner) -> Choice:
-        tuner.refine()
+    def _tune(self, job: Job, tuner: Tuner) -> Procedure[Choice]:
+        yield from tuner.tune()
         size = planning.correction_rows(len(job.w), job.n_centres, job.budget)
         if self.tune_size == "auto" and tuner.plan.polish and size > 1.5 * len(tuner.problem.w):
             rows = job.sample(size)
             cv, scales = [job.hold_out(rows)], [tuner.best.view]
-            tuner.correct(self._problem(job, rows, cv, tuner.problem.kernel, scales))
+            yield from tuner.correct(self._problem(job, rows, cv, tuner.problem.kernel, scales))
         self._keep_record(tuner)
         params, n_features = tuner.params(), self.n_features_in_
         sigma = np.resize(params.sigma, n_features) if tuner.per_feature else float(params.sigma)
@@ -185,5 +187,5 @@ class WolfLSSVM(LSSVM):
                 f"The best {name} lies on the {self.on_edge_[name]} edge of its bounds, "
                 f"{self.bounds_[name]}. Wider bounds may give a better model.",
                 ConvergenceWarning,
-                stacklevel=5,
+                stacklevel=7,
             )

@@ -74,6 +74,21 @@ def _minus_product(rows: Array, left: Array, right: Array, back: bool = False) -
     return rows - left @ (right if back else right.T)
 
 
+@tuned_jit
+def _minus_square(tile: Array, rows: Array) -> Array:
+    """tile - rows rowsᵀ, in strips that skip most of the lower triangle: Cholesky ignores it."""
+    height = -(-len(rows) // strip_count(len(rows)))
+    strips = [
+        jnp.pad(rows[top : top + height] @ rows[top:].T, ((0, 0), (top, 0)))
+        for top in range(0, len(rows), height)
+    ]
+    return tile - jnp.concatenate(strips)
+
+
+def strip_count(tile: int) -> int:
+    return 1 if tile < 192 else 2 if tile < 640 else 4
+
+
 def eliminate(
     tile: TileOf, branch: Branch, on_column: Callable[[Array], None] | None = None
 ) -> tuple[Factor, TileOf]:
@@ -83,7 +98,9 @@ def eliminate(
     def remainder(i: int, j: int, columns: tuple[int, ...]) -> Array:
         rest = tile(i, j) if i >= j else tile(j, i).T
         for p in columns:
-            rest = _minus_product(rest, L[i, p], L[j, p])
+            rest = (
+                _minus_square(rest, L[i, p]) if i == j else _minus_product(rest, L[i, p], L[j, p])
+            )
         return rest
 
     for n, p in enumerate(branch.pivots):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxwolf.devices import on_cpu
-from jaxwolf.lssvm.fold_tree import Trains
+from jaxwolf.lssvm.fold_tree import Trains, strip_count
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
 Rounding = Callable[[int], int]
@@ -140,7 +140,7 @@ def _best_tile(sizes: np.ndarray, rounding: Rounding) -> int:
 
     def cost(tile: int) -> float:
         n_tiles = int((-(-sizes // tile)).sum())
-        overhead = 1.5 / n_tiles + half_speed_tile / tile
+        overhead = 1.5 / strip_count(tile) / n_tiles + half_speed_tile / tile
         return np.inf if n_tiles > MAX_TILES else float(n_tiles * tile) ** 3 * (1 + overhead)
 
     tiles = {rounding(int(-(-size // parts))) for size in sizes for parts in range(1, MAX_TILES)}

@@ -31,7 +31,7 @@ INVERSE_COST = 3  # in n³ operations; above its true cost, since the tree's gra
 
 
 @register_dataclass
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashable, so that it can be jitted itself
 class CVObjective:
     """Call it on (log10 C, log10 sigma), or with one log10 sigma per feature. The polynomial
     kernel's degree or the sigmoid's coef0 comes last. A failed candidate scores +inf."""

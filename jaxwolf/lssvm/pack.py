@@ -11,11 +11,15 @@ from jaxwolf.devices import batch_that_fits, lane_count, map_in_lanes, require_m
 from jaxwolf.lssvm.objective import CVObjective
 from jaxwolf.sharding import map_sharded
 
+GRADIENT_FOOTPRINT = 2.5  # times that of the error alone
+LARGEST_BATCH = 256
 
-def pack_batch(objective: CVObjective, budget: int, way_out: str) -> int:
+
+def pack_batch(footprint: int, budget: int, way_out: str, gradient: bool = False) -> int:
     """How many candidates to score at once. Refuses when even one does not fit."""
-    require_memory("Cross-validating one candidate", objective.footprint, budget, way_out)
-    return batch_that_fits(objective.footprint, budget)
+    needed = footprint * (GRADIENT_FOOTPRINT if gradient else 1)
+    require_memory("Cross-validating one candidate", needed, budget, way_out)
+    return min(batch_that_fits(footprint, budget), LARGEST_BATCH)
 
 
 @partial(tuned_jit, static_argnames=("batch_size", "devices"))
@@ -28,8 +32,10 @@ def _score(
 def score_pack(
     objective: CVObjective, points: np.ndarray, budget: int, devices: Sequence[Any]
 ) -> np.ndarray:
-    batch = pack_batch(objective, budget, "Raise `memory`, use fewer rows, or set `n_centers`.")
-    lanes = 1 if len(devices) > 1 else min(lane_count(), len(points), budget // objective.footprint)
+    batch = pack_batch(
+        objective.footprint, budget, "Raise `memory`, use fewer rows, or set `n_centers`."
+    )
+    lanes = min(lane_count(objective.footprint, budget, devices), len(points))
     batch = min(batch, batch_that_fits(objective.footprint * lanes, budget))
     if points.shape[1] == 2 + len(objective.kernel.tuned):
         objective = objective.with_geometry()
@@ -39,6 +45,6 @@ def score_pack(
     batch = -(-per_lane // n_batches)
     shares = np.resize(points, (lanes, n_batches * batch, points.shape[1]))
     errors = map_in_lanes(
-        lambda share: _score(objective, share, batch, tuple(devices)), list(shares)
+        lambda share: _score(objective, share, batch, tuple(devices)), list(shares), lanes
     )
     return np.concatenate(errors)[: len(points)]

@@ -16,8 +16,8 @@ from jaxwolf.devices import batch_that_fits, find_devices, is_traced, memory_bud
 from jaxwolf.optimize.base import Optimizer, Result, as_pytree
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.driver import plan_hunt, run_hunt
-from jaxwolf.optimize.polish import polish_method, run_polish
+from jaxwolf.optimize.driver import plan_hunt
+from jaxwolf.optimize.polish import polish_method, polish_task
 from jaxwolf.optimize.runs import Runs
 from jaxwolf.optimize.space import Space, parse_space
 from jaxwolf.options import check_count
@@ -127,11 +127,11 @@ def minimize(
     with nullcontext() if device is None else jax.default_device(devices[0]):
         if batch_size is None and hasattr(fun, "footprint"):
             batch_size = batch_that_fits(fun.footprint, memory_budget(memory))
-        hunt = replace(hunt, batch_size=batch_size)
+        hunt = replace(hunt, batch_size=batch_size, devices=() if keys.ndim else tuple(devices))
         runs = _runs(keys, batch_size, hunt.width, devices)
-        result = run_hunt(hunt, objective, keys.ravel() if runs else keys, monitor, runs)
+        result = hunt.task(objective, keys.ravel() if runs else keys).run(monitor, runs)
         if method and polish_evals and monitor.seconds_left > 0:
-            local = run_polish(
+            task = polish_task(
                 method,
                 objective,
                 result.x,
@@ -139,11 +139,9 @@ def minimize(
                 space.high,
                 max_evals=polish_evals,
                 tol=tol,
-                monitor=monitor,
                 fixed=np.array(space.whole),
-                runs=_runs(keys, batch_size, 1, devices),
             )
-            result = _better_of(result, local)
+            result = _better_of(result, task.run(monitor, _runs(keys, batch_size, 1, devices)))
         result = _in_users_terms(result, space, sign, keys.shape)
     if not is_traced(result):
         warn_if_all_failed(result)

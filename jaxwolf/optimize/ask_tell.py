@@ -10,7 +10,8 @@ from jaxwolf.optimize.api import warn_if_all_failed
 from jaxwolf.optimize.base import Optimizer, Result
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.driver import Hunt, hunt_result, plan_hunt
+from jaxwolf.optimize.driver import Hunt, plan_hunt
+from jaxwolf.optimize.runs import result_of
 from jaxwolf.optimize.space import parse_space
 
 _ask, _tell = jax.jit(Hunt.ask), jax.jit(Hunt.tell)
@@ -93,7 +94,7 @@ class AskTell:
         """The outcome so far. `x` is None while every evaluation has failed."""
         if not self._records:
             raise RuntimeError("There is no result before the first tell.")
-        found = hunt_result(self._state, jax.tree.map(lambda *r: np.stack(r), *self._records))
+        found = result_of(self._state, jax.tree.map(lambda *r: np.stack(r), *self._records))
         warn_if_all_failed(found)
         decode = self._space.decode_for_python
         if found.positions is not None:

@@ -10,12 +10,12 @@ import numpy as np
 from jax import Array
 from jax.tree_util import Partial, register_dataclass
 
-from jaxwolf.devices import is_traced, map_batches
-from jaxwolf.optimize.base import Arena, Optimizer, Result, as_pytree
+from jaxwolf.devices import is_traced
+from jaxwolf.optimize.base import Arena, Optimizer, as_pytree
 from jaxwolf.optimize.draws import fast_key, seed_words
-from jaxwolf.optimize.runs import Runs, run_to_end
+from jaxwolf.optimize.runs import Task
 from jaxwolf.options import check_count
-from jaxwolf.progress import Monitor
+from jaxwolf.sharding import map_sharded
 
 Objective = Callable[[Array], Array]
 
@@ -46,6 +46,11 @@ class Hunt:
     tol: Any
     keep_positions: bool = field(metadata={"static": True})
     batch_size: int | None = field(metadata={"static": True})
+    devices: tuple[Any, ...] = field(default=(), metadata={"static": True})  # share out the pack
+
+    def task(self, objective: Objective, key: Array) -> Task:
+        step = Partial(Hunt.step, self, as_pytree(objective))
+        return Task(Partial(Hunt.init, self), step, key, int(self.arena.n_iter), "hunt")
 
     @property
     def width(self) -> int:
@@ -102,7 +107,8 @@ class Hunt:
 
     def step(self, objective: Objective, state: HuntState) -> HuntState:
         points, state = self.ask(state)
-        return self.tell(state, points, map_batches(objective, points, self.batch_size))
+        values = map_sharded(objective, points, self.batch_size, self.devices)
+        return self.tell(state, points, values)
 
     def _record(self, fun: Array, points: Array, scores: Array) -> tuple[Any, Any, Any]:
         return (fun, points, scores) if self.keep_positions else (fun, None, None)
@@ -157,17 +163,3 @@ def plan_hunt(
             f"{polish}. Raise it, or lower n_wolves."
         )
     return replace(hunt, arena=replace(arena, n_iter=np.int32(n_iter)))  # type: ignore[arg-type]
-
-
-def run_hunt(
-    hunt: Hunt, objective: Objective, key: Array, monitor: Monitor, runs: Runs | None = None
-) -> Result:
-    """One hunt, or with `runs` one for each of a vector of keys."""
-    init, step = Partial(Hunt.init, hunt), Partial(Hunt.step, hunt, as_pytree(objective))
-    end, records = run_to_end(init, step, key, int(hunt.arena.n_iter), monitor, "hunt", runs)
-    return hunt_result(end, records)
-
-
-def hunt_result(end: HuntState, records: Any) -> Result:
-    history, positions, scores = records
-    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, positions, scores)

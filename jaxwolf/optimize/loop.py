@@ -44,7 +44,7 @@ def iterate(
 def _chunks(
     step: Callable[[Any], Any], state: Any, n_steps: int, monitor: Monitor, stage: str
 ) -> tuple[Any, Any] | None:
-    records, taken, size = [], 0, 1
+    records, taken, size = [], 0, min(1, n_steps)
     with monitor.bar(stage, n_steps) as bar:
         while True:
             started = time.monotonic()
@@ -59,4 +59,6 @@ def _chunks(
                 return state, jax.tree.map(lambda *parts: np.concatenate(parts), *records)
             pace = size / max(time.monotonic() - started, 1e-6)
             affordable = int(pace * min(CHUNK_SECONDS, monitor.seconds_left))
+            if jax.process_count() > 1:  # all must make the same calls, whatever their clocks say
+                affordable = 2 * size
             size = max(1, min(affordable, CHUNK_STEPS, n_steps - taken))

@@ -8,11 +8,10 @@ from jax import Array
 from jax.tree_util import Partial
 
 from jaxwolf.optimize import lbfgs, nelder_mead
-from jaxwolf.optimize.base import Result, as_pytree
+from jaxwolf.optimize.base import as_pytree
 from jaxwolf.optimize.driver import Objective
-from jaxwolf.optimize.runs import Runs, run_to_end
+from jaxwolf.optimize.runs import Task
 from jaxwolf.options import check_choice
-from jaxwolf.progress import Monitor
 
 # Each has `init(x, low, high)` and `step(objective, low, high, tol, state)`.
 METHODS: dict[str, Any] = {"lbfgs": lbfgs, "nelder-mead": nelder_mead}
@@ -24,7 +23,7 @@ def polish_method(polish: bool | str | None) -> str | None:
     return "lbfgs" if polish is True else polish or None
 
 
-def run_polish(
+def polish_task(
     method: str,
     objective: Objective,
     x: Any,
@@ -33,19 +32,16 @@ def run_polish(
     *,
     max_evals: int,
     tol: float,
-    monitor: Monitor,
     fixed: Any = False,
-    runs: Runs | None = None,
-) -> Result:
-    """The best point evaluated, which includes `x`. Gains below `tol` end the search.
+) -> Task:
+    """Finds the best point evaluated, which includes `x`. Gains below `tol` end the search.
 
-    The coordinates marked in `fixed` stay as they are. With `runs`, `x` has a row for each.
+    The coordinates marked in `fixed` stay as they are.
     """
     search, box = METHODS[method], Partial(_box_around, low, high, fixed)
     init = Partial(_init, Partial(search.init), box)
     step = Partial(_step, Partial(search.step, as_pytree(objective)), box, tol)
-    end, history = run_to_end(init, step, x, max_evals, monitor, "polish", runs)
-    return Result(end.x, end.fun, history, end.n_evals, end.n_failed)
+    return Task(init, step, x, max_evals, "polish")
 
 
 def _box_around(low: Array, high: Array, fixed: Array, x: Array) -> tuple[Array, Array]:

@@ -1,13 +1,13 @@
-"""Independent runs side by side: one state with a leading axis, stepped by the same loop."""
+"""One search as data, and independent runs side by side: one state with a leading axis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 from jax.tree_util import Partial, register_static
 
-from jaxwolf.optimize.base import either
+from jaxwolf.optimize.base import Result, either
 from jaxwolf.optimize.loop import iterate
 from jaxwolf.progress import Monitor
 from jaxwolf.sharding import map_sharded
@@ -21,25 +21,43 @@ class Runs:
     batch_size: int | None = None
     devices: tuple[Any, ...] = ()
 
-    def map(self, function: Callable[[Any], Any], items: Any) -> Any:
-        return map_sharded(function, items, self.batch_size, self.devices)
+    def step(self, step_one: Callable[[Any, Any], Any], own: Any, states: Any) -> Any:
+        """`step_one(its part of own, its state)` for each run that is not done."""
+
+        def advance(item: tuple[Any, Any]) -> Any:
+            state = item[1]
+            if self.batch_size == 1:  # one at a time, a run that is done can really be skipped
+                return jax.lax.cond(state.done, lambda: state, lambda: step_one(*item))
+            return either(state.done, state, step_one(*item))
+
+        return map_sharded(advance, (own, states), self.batch_size, self.devices)
 
 
-def run_to_end(
-    init: Callable[[Any], Any],
-    step: Callable[[Any], Any],
-    start: Any,
-    n_steps: int,
-    monitor: Monitor,
-    stage: str,
-    runs: Runs | None,
-) -> tuple[Any, Any]:
-    """`iterate` from `init(start)`, or with `runs` from each item of `start`, runs first."""
-    if runs is None:
-        return iterate(step, init(start), n_steps, monitor, stage)
-    step_all = Partial(_step_all, step, runs)
-    end, records = iterate(step_all, _init_all(init, start), n_steps, monitor, stage)
-    return end, jax.tree.map(lambda rows: rows.swapaxes(0, 1), records)
+class Task(NamedTuple):
+    """A hunt or a polish, ready to run. `init` and `step` are pytrees."""
+
+    init: Callable[[Any], Any]
+    step: Callable[[Any], Any]
+    start: Any
+    n_steps: int
+    stage: str
+
+    def run(self, monitor: Monitor, runs: Runs | None = None) -> Result:
+        """From `start`, or with `runs` from each of its items."""
+        if runs is None:
+            step, state = self.step, self.init(self.start)
+        else:
+            step = Partial(Runs.step, runs, Partial(_shared_step, self.step), None)
+            state = _init_all(self.init, self.start)
+        end, records = iterate(step, state, self.n_steps, monitor, self.stage)
+        if runs:
+            records = jax.tree.map(lambda rows: rows.swapaxes(0, 1), records)
+        return result_of(end, records)
+
+
+def result_of(end: Any, records: Any) -> Result:
+    history, *trail = records if isinstance(records, tuple) else [records]
+    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, *trail)
 
 
 @jax.jit
@@ -47,7 +65,5 @@ def _init_all(init: Callable[[Any], Any], starts: Any) -> Any:
     return jax.vmap(lambda start: init(start))(starts)
 
 
-def _step_all(step: Callable[[Any], Any], runs: Runs, states: Any) -> Any:
-    if runs.batch_size == 1:  # one at a time, a run that is done can really be skipped
-        return runs.map(lambda s: jax.lax.cond(s.done, lambda: s, lambda: step(s)), states)
-    return runs.map(lambda state: either(state.done, state, step(state)), states)
+def _shared_step(step: Callable[[Any], Any], _: None, state: Any) -> Any:
+    return step(state)

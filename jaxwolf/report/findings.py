@@ -81,4 +81,4 @@ class Findings:
                 described[name] = f"{np.min(value):.3g} to {np.max(value):.3g} (one per feature)"
             elif not isinstance(value, str):
                 described[name] = f"{value:.4g}"
-        return described | {"solver": self.model.solver_}
+        return described | {"scaling": str(self.model.scale_), "solver": self.model.solver_}

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import check_consistent_length
 
+from jaxwolf.estimators.repeated import fit_splits
 from jaxwolf.optimize.api import minimize
 from jaxwolf.optimize.functions import Landscape, landscape
 from jaxwolf.optimize.space import parse_space
@@ -156,8 +157,6 @@ class Tuning:
         return next(splitter.split(self.X, self.y, self.groups))
 
     def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:
-        from jaxwolf.estimators.repeated import fit_splits
-
         trains, tests = zip(*map(self.split, seeds), strict=True)
         fitted = fit_splits(self._configured(settings), self.X, self.y, trains, seeds, self.groups)
         return [self._tested(model, rows, width) for model, rows in zip(fitted, tests, strict=True)]

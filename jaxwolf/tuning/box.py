@@ -23,6 +23,7 @@ class Box(NamedTuple):
     names: tuple[str, ...]
     sides: np.ndarray
     limits: np.ndarray
+    apex: np.ndarray  # a moderate C and sigma, where the error's valleys meet
 
     def edges(self, x: np.ndarray) -> np.ndarray:
         """Which sides `x` touches or has passed."""
@@ -76,4 +77,5 @@ def default_box(data: Data, kernel: Kernel, given: Mapping[str, np.ndarray], wid
         check_choice("A name in bounds", name, ranges)
         ranges[name] = np.array([side, side])
     sides, limits = np.stack(list(ranges.values()), axis=1)
-    return Box(tuple(ranges), sides, limits if widen else sides)
+    apex = np.array([C[0, 0] + 1.5, log_spread - 0.1])
+    return Box(tuple(ranges), sides, limits if widen else sides, apex)

@@ -55,6 +55,8 @@ class Posterior:
     unit: Any
     rows: Any
     sigma_limits: Any
+    spread: Any
+    knee: Any
 
     @property
     def n_common(self) -> int:
@@ -75,8 +77,8 @@ class Posterior:
         return xp.concatenate([common[:1], widths, common[2:]])
 
     def penalty(self, z: Any) -> Any:
-        bends = (1 + (z[self.n_common :] / PRIOR_KNEE) ** 2) ** 0.5 - 1
-        return (PRIOR_KNEE / WIDTH_SPREAD) ** 2 * bends.sum()
+        bends = (1 + (z[self.n_common :] / self.knee) ** 2) ** 0.5 - 1
+        return (self.knee / self.spread) ** 2 * bends.sum()
 
     def error(self, z: np.ndarray, value: float) -> float:
         """The error that gave this value at `z`."""

@@ -12,6 +12,7 @@ from jaxwolf.lssvm.layout import PAD, Data, bucket
 from jaxwolf.lssvm.low_rank import choose_centres
 from jaxwolf.lssvm.objective import CV, CVObjective, build_objective, tested_rows
 from jaxwolf.lssvm.scores import squared_hinge
+from jaxwolf.tuning import fitness
 from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.fitness import SQUARED, PackFitness, Posterior, error_unit, is_stepped
 
@@ -32,6 +33,7 @@ class Problem:
     pad_columns: bool = True
     trust: Any = None  # factors on the weights, which discount outliers
     _objectives: dict[Any, CVObjective] = field(default_factory=dict, init=False)
+    _units: dict[Any, np.ndarray] = field(default_factory=dict, init=False)
 
     @property
     def n_features(self) -> int:
@@ -55,42 +57,46 @@ class Problem:
     def params(self, name: Any, point: np.ndarray) -> Params:
         return unpack(point, self.kernel_named(name))
 
-    def objective(self, name: Any, view: Any) -> CVObjective:
-        if view not in self._objectives:
-            data = self.data(view)
-            if self.trust is not None:
-                data = data._replace(w=data.w * self.trust)
-            centres = (
-                choose_centres(data, self.n_centres, 1.0, self.seed) if self.n_centres else None
-            )
-            self._objectives[view] = build_objective(
-                data,
-                self.cv,
-                self.kernel,
-                self.score,
-                dtype=self.dtype,
-                centres=centres,
-                rounding=bucket,
-            )
-        objective = self._objectives[view]
-        return (
-            replace(objective, kernel=self.kernel_named(name))
-            if self.kernel is ANY_RADIAL
-            else objective
-        )
+    def objective(self, name: Any, view: Any, one_width: bool = False) -> CVObjective:
+        """With `one_width` it keeps the distances, which all such candidates share."""
+        if (view, one_width) not in self._objectives:
+            built = self.objective(name, view).with_geometry() if one_width else self._build(view)
+            self._objectives[view, one_width] = built
+        objective = self._objectives[view, one_width]
+        if self.kernel is ANY_RADIAL:
+            return replace(objective, kernel=self.kernel_named(name))
+        return objective
 
-    def pack_fitness(self, name: Any, view: Any) -> PackFitness:
-        objective = self.objective(name, view)
-        return PackFitness(objective, np.asarray(_error_unit(objective)))
+    def pack_fitness(self, name: Any, view: Any, one_width: bool) -> PackFitness:
+        objective = self.objective(name, view, one_width)
+        return PackFitness(objective, self._unit(objective))
 
-    def posterior(self, name: Any, view: Any, box: Box) -> Posterior:
-        objective = self.objective(name, view)
+    def posterior(self, name: Any, view: Any, box: Box, one_width: bool) -> Posterior:
+        objective = self.objective(name, view, one_width)
         if is_stepped(self.score):
             objective = replace(objective, score=squared_hinge)
         rows = self.n_tested / (2 if objective.score in SQUARED else 1)
         return Posterior(
-            objective, np.asarray(_error_unit(objective)), np.array(rows), box.limits[1]
+            objective,
+            self._unit(objective),
+            np.array(rows),
+            box.limits[1],
+            fitness.WIDTH_SPREAD,
+            fitness.PRIOR_KNEE,
         )
+
+    def _build(self, view: Any) -> CVObjective:
+        data = self.data(view)
+        if self.trust is not None:
+            data = data._replace(w=data.w * self.trust)
+        centres = choose_centres(data, self.n_centres, 1.0, self.seed) if self.n_centres else None
+        options = {"dtype": self.dtype, "centres": centres, "rounding": bucket}
+        return build_objective(data, self.cv, self.kernel, self.score, **options)
+
+    def _unit(self, objective: CVObjective) -> np.ndarray:
+        if objective.score not in self._units:
+            self._units[objective.score] = np.asarray(_error_unit(replace(objective, design=None)))  # type: ignore[arg-type]
+        return self._units[objective.score]
 
     @cached_property
     def n_tested(self) -> int:

@@ -17,8 +17,8 @@ from jaxwolf.lssvm.objective import CVObjective, build_objective, tested_rows
 from jaxwolf.lssvm.pack import pack_batch
 from jaxwolf.lssvm.scores import rmse
 from jaxwolf.optimize.base import Result
-from jaxwolf.optimize.driver import plan_hunt, run_hunt
-from jaxwolf.optimize.polish import run_polish
+from jaxwolf.optimize.driver import plan_hunt
+from jaxwolf.optimize.polish import polish_task
 from jaxwolf.progress import Monitor
 
 # Rows of (low, high) for log10 C and log10 sigma, on standardised columns.
@@ -28,7 +28,6 @@ MAX_OFFSET = 2.5
 PRIOR = 1e-3  # the share of the error that an offset of 1 must gain
 ERROR_FLOOR = 1e-6  # in the targets' unit: a series that is predicted exactly ends the polish
 POLISH_EVALS, CORRECTION_EVALS, POLISH_TOL = 25, 8, 5e-4
-GRADIENT_FOOTPRINT = 2.5
 
 
 class Columns(NamedTuple):
@@ -112,8 +111,8 @@ class WindowTuner:
         fitness = WindowFitness.of(table, self.columns, self.kernel)
         if start:
             fitness = replace(fitness, offsets=start.z[N_HUNTED:])
-        room = int(self.budget / GRADIENT_FOOTPRINT)
-        batch_size = pack_batch(fitness.objective, room, "Lower tune_size, or raise memory.")
+        way_out = "Lower tune_size, or raise memory."
+        batch_size = pack_batch(fitness.objective.footprint, self.budget, way_out, gradient=True)
         low, high = np.r_[HUNTED, [np.log10(self.windows)]].T
         first = start.z[:N_HUNTED] if start else np.r_[(low + high)[:2] / 2, high[2]]
         hunt = plan_hunt(
@@ -123,8 +122,8 @@ class WindowTuner:
             batch_size=min(batch_size, 2 * self.hunt["n_wolves"]),
             **self.hunt,
         )
-        key = jax.random.key(self.seed + self.n_evals)
-        hunted = jax.device_get(run_hunt(hunt, fitness, key, self.monitor))
+        key = np.array([self.n_evals, self.seed], np.uint32)
+        hunted = jax.device_get(hunt.task(fitness, key).run(self.monitor))
         self.n_evals += int(hunted.n_evals)
         if not np.isfinite(hunted.fun):
             raise ValueError(f"All {hunted.n_evals} candidates failed. Choose another kernel.")
@@ -140,9 +139,7 @@ class WindowTuner:
         offsets = [(-MAX_OFFSET, MAX_OFFSET)] * len(fitness.offsets)
         low, high = np.array([*POLISHED, (start.z[2], start.z[2]), *offsets]).T
         job = {"x": start.z, "low": low, "high": high, "fixed": low == high, "tol": POLISH_TOL}
-        found = run_polish(
-            method="lbfgs", objective=fitness, max_evals=max_evals, monitor=self.monitor, **job
-        )
+        found = polish_task("lbfgs", fitness, max_evals=max_evals, **job).run(self.monitor)
         self.n_evals += int(found.n_evals)
         return Tuned(np.asarray(found.x), float(found.fun)) if found.fun < start.merit else start
 

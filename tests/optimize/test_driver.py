@@ -1,7 +1,6 @@
 """Budgets, failures, stopping, repeatability and compilation, through `minimize`."""
 
 import os
-import signal
 import subprocess
 import sys
 
@@ -90,15 +89,28 @@ def test_a_time_limit_returns_the_best_so_far():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the signal would end the process")
-def test_ctrl_c_ends_a_long_hunt_within_a_chunk():
-    fun = Counted(lambda count: count == 50 and os.kill(os.getpid(), signal.SIGINT))
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            minimize(fun, BOX, **SMALL | {"n_iter": 10**6})
-    finally:
-        signal.signal(signal.SIGINT, before)
-    assert fun.count <= 50 + 10 * loop.CHUNK_STEPS
+@pytest.mark.parametrize(
+    "job",
+    [
+        "minimize(lambda x: (x**2).sum(), [(-1, 1)] * 99, key=0, optimizer='gwo', n_iter=n)",
+        "WolfRegressor(kernel='rbf', n_iter=n, patience=None).fit(*oracle.wave())",
+    ],
+)
+def test_ctrl_c_ends_a_hunt_that_would_take_days(job, start_python):
+    code = f"""
+import os, signal, threading, oracle
+from jaxwolf import WolfRegressor, minimize
+signal.signal(signal.SIGINT, signal.default_int_handler)
+n = 2
+{job}
+n = 10**9
+threading.Timer(3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    {job}
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert start_python(code).communicate(timeout=300)[0] == "stopped\n"
 
 
 def test_the_chunk_size_changes_no_result(monkeypatch):

@@ -7,7 +7,7 @@ from scipy import optimize
 from jaxwolf import minimize
 from jaxwolf.optimize import nelder_mead
 from jaxwolf.optimize.functions import rosenbrock
-from jaxwolf.optimize.polish import METHODS, run_polish
+from jaxwolf.optimize.polish import METHODS, polish_task
 from jaxwolf.progress import Monitor
 
 START = np.array([-1.2, 1.0, 0.3])
@@ -20,8 +20,8 @@ def walled(wall, x):
 def polish(method, x, low, high, wall=np.inf, max_evals=3000):
     objective = jax.tree_util.Partial(walled, np.float64(wall))
     box = np.array([low, high], float)
-    options = {"max_evals": max_evals, "tol": 1e-14, "monitor": Monitor()}
-    return run_polish(method, objective, np.array(x, float), *box, **options)
+    options = {"max_evals": max_evals, "tol": 1e-14}
+    return polish_task(method, objective, np.array(x, float), *box, **options).run(Monitor())
 
 
 @pytest.mark.parametrize("method", METHODS)

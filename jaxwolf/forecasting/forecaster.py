@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from jaxwolf import devices
 from jaxwolf.estimators import planning, validation
 from jaxwolf.estimators.base import estimator
-from jaxwolf.estimators.forecast_backtest import Backtest, first_tested_step, seasonal_naive
-from jaxwolf.estimators.forecast_task import Task, plan_task
 from jaxwolf.estimators.regressors import LSSVR
-from jaxwolf.estimators.series import History, read_history
-from jaxwolf.estimators.windows import following
+from jaxwolf.forecasting.backtest import Backtest, first_tested_step, seasonal_naive
+from jaxwolf.forecasting.series import History, read_history
+from jaxwolf.forecasting.task import Task, plan_task
+from jaxwolf.forecasting.windows import following
 from jaxwolf.lssvm.kernels import RADIAL, find_kernel
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.options import check_between, check_choice
 from jaxwolf.progress import Monitor
+from jaxwolf.sharding import shared_budget
 from jaxwolf.tuning.window import WindowTuner, window_at
 
 RELATIVE_ADVANTAGE = (
@@ -158,7 +159,7 @@ class WolfForecaster(BaseEstimator):
 
     def _tune(self, task: Task, seed: int) -> tuple[Task, np.ndarray, tuple[Any, ...]]:
         """Race plain against relative units, then hunt again with the winner's widths."""
-        budget, n_rows = devices.memory_budget(self.memory), len(task.origins)
+        budget, n_rows = shared_budget(self.memory, self.device), len(task.origins)
         columns = task.windows.columns()
         shape = n_rows, len(columns.age)
         n_centres = planning.plan_centres(self.solver, self.n_centers, shape, True, budget)

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from jaxwolf.estimators.series import History
-from jaxwolf.estimators.series_cycles import calendar_columns
+from jaxwolf.forecasting.cycles import calendar_columns
+from jaxwolf.forecasting.series import History
 from jaxwolf.lssvm.layout import Splits
 from jaxwolf.tuning.window import Columns
 

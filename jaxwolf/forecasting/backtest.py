@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxwolf.estimators.series import History, time_index
+from jaxwolf.forecasting.series import History, time_index
 from jaxwolf.options import check_between
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from jaxwolf.estimators.scaling import fit_scaling
-from jaxwolf.estimators.series import History
-from jaxwolf.estimators.series_cycles import calendar_cycles, correlated_season
 from jaxwolf.estimators.splitting import restrict, subsample
-from jaxwolf.estimators.windows import (
+from jaxwolf.forecasting.cycles import calendar_cycles, correlated_season
+from jaxwolf.forecasting.series import History
+from jaxwolf.forecasting.windows import (
     Rows,
     Windows,
     following,

@@ -1,0 +1,78 @@
+"""The cross-validation pass beside a careful SciPy loop, for the same candidates and folds."""
+
+import os
+import sys
+
+import jax
+import numpy as np
+from scipy.stats import gmean
+from sklearn.datasets import make_friedman1
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
+
+from bench import peers
+from bench.common import in_fresh_process, show, timed, verdict
+from jaxwolf import cv_error
+
+PACKS = {300: 48, 517: 24, 1000: 16, 2003: 8, 4000: 8}  # rows: candidates
+
+
+def measure(n_rows: int, n_folds: int, with_textbook: bool) -> dict[str, float]:
+    X, y = map(scale, make_friedman1(n_rows, 8, noise=1, random_state=0))
+    folds = list(KFold(n_folds, shuffle=True, random_state=0).split(X))
+    pack, repeats = peers.pack(PACKS[n_rows]), 3 if n_rows < 2000 else 1
+
+    def ours():
+        return cv_error(X, y, C=pack[:, 0], sigma=pack[:, 1], cv=folds)
+
+    cold, _ = timed(ours)
+    warm, errors = timed(ours, max(2, repeats))
+    careful = np.inf
+    for threads in {1, os.cpu_count()}:
+        with threadpool_limits(threads):
+            seconds, expected = timed(lambda: peers.careful_scipy(X, y, folds, pack), repeats)
+        careful = min(careful, seconds)
+    np.testing.assert_allclose(errors, expected, rtol=1e-8)
+    row = {"rows": n_rows, "folds": n_folds, "candidates": len(pack), "compile s": cold - warm}
+    row |= {"jaxwolf ms": 1e3 * warm / len(pack), "SciPy ms": 1e3 * careful / len(pack)}
+    row["x SciPy"] = careful / warm
+    if with_textbook:
+        few = pack[: len(pack) // 8]
+        row["x textbook"] = timed(lambda: peers.textbook(X, y, folds, few))[0] / len(few)
+        row["x textbook"] *= len(pack) / warm
+    operations = tree_operations(n_folds, n_rows / n_folds)
+    return row | {"% of product rate": 100 * operations * len(pack) / warm / peers.product_rate()}
+
+
+def tree_operations(n_folds: int, size: float) -> float:
+    """The least that a fold tree needs: each half is eliminated from the other, and so on."""
+
+    def branch(kept: int) -> float:
+        halves = (kept // 2, kept - kept // 2) if kept > 1 else ()
+        return sum(
+            kept**3 - half**3 + branch(half) if half > 1 else (kept - 1) ** 3 for half in halves
+        )
+
+    return branch(n_folds) * size**3 / 3
+
+
+def table(with_textbook: bool = True) -> tuple[str, list[dict[str, float]]]:
+    return jax.__version__, [measure(n, k, with_textbook) for n in PACKS for k in (5, 10)]
+
+
+def run() -> None:
+    older = os.environ.get("OLD_JAX_PYTHON")
+    for python in filter(None, [sys.executable, older]):
+        version, rows = in_fresh_process(table, python != older, python=python)
+        ratios = [row["x SciPy"] for row in rows]
+        note = (
+            f"Least ratio {min(ratios):.2f} (target 2: {verdict(min(ratios) >= 2)}). Geometric mean "
+            f"{gmean(ratios):.2f} (target 3: {verdict(gmean(ratios) >= 3)}; the goal is 5)."
+        )
+        show(f"One candidate, warm, on jax {version}", rows, note)
+    print(
+        f"SciPy has its best thread setting. The machine's float64 matrix product ran at "
+        f"{peers.product_rate() / 1e9:.0f} GFLOP/s; the share counts only the operations that the "
+        "tree needs, without padding or kernels. OLD_JAX_PYTHON names an interpreter with jax 0.9.2."
+    )

@@ -1,0 +1,120 @@
+"""What `forecast` does with a table: read the series, back-test, fit, and deliver."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import jaxwolf
+from jaxwolf.cli.console import print_json, say, say_all
+from jaxwolf.cli.dataset import find_columns, read_times
+from jaxwolf.cli.options import given
+from jaxwolf.cli.predictions import deliver
+from jaxwolf.io.atomic import atomic_write
+from jaxwolf.io.table import Table
+
+PICTURES = ("png", "svg", "pdf")
+
+
+def read_series(
+    table: Table, target: str, time: str | None, inputs: tuple[str, ...]
+) -> tuple[pd.Series, pd.DataFrame | None]:
+    target, time, others = (
+        table.find(target),
+        time and table.find(time),
+        find_columns(table, inputs),
+    )
+    if len({target, time, *others}) < 2 + len(others):
+        raise ValueError("--target, --time and each --input must be different columns.")
+    dated = [name for name in table.cells if table.kind(name) == "date"]
+    if dated and not time:
+        raise ValueError(
+            f"{table.source} has dates in {dated[0]!r}. Name their column with --time."
+        )
+    series = pd.DataFrame({name: table.numbers(name) for name in [target, *others]})
+    # An empty row is a missing step, so rows count by their place in the file.
+    index = read_times(table, time) if time else table.row_numbers - table.row_numbers[0] + 1
+    if index.dtype.kind == "f":
+        if (index % 1).any():
+            raise ValueError(f"--time needs dates or whole numbers, and {time!r} holds fractions.")
+        index = _as_dates(index.astype(np.int64))
+    series.index = pd.Index(index, name=time or "step")
+    say_all(table.notes)
+    return series[target], series[others] if others else None
+
+
+def _as_dates(steps: pd.Series) -> pd.Series:
+    """Numbers such as 20240131 or 202401 are dates: as steps, each year would end in a gap."""
+    for layout, digits in (("%Y%m%d%H", 10), ("%Y%m%d", 8), ("%Y%m", 6)):
+        if (steps // 10 ** (digits - 4)).between(1800, 2200).all():
+            dates = pd.to_datetime(steps.astype(str), format=layout, errors="coerce")
+            if dates.notna().all():
+                return dates
+    return steps
+
+
+def run(
+    y: pd.Series,
+    X: pd.DataFrame | None,
+    *,
+    out: Path | None,
+    plot: Path | None,
+    save: Path | None,
+    interval: float,
+    backtest: bool,
+    seed: int,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    if plot and plot.suffix[1:].lower() not in PICTURES:
+        raise ValueError(f"--plot must end in one of {', '.join(PICTURES)}; got {plot.name}.")
+    model = jaxwolf.WolfForecaster(**given(settings), random_state=seed).fit(y, X)
+    say(
+        f"Fitted to {len(model.series_):,} steps, {model.n_missing_:,} of them missing: window "
+        f"{model.window_}, season {model.season_}, {model.model_.solver_} solver."
+    )
+    bounds = pd.DataFrame(model.predict_interval(coverage=interval))
+    result = pd.DataFrame(model.predict()).set_axis(["prediction"], axis=1)
+    result[["lower", "upper"]] = bounds.to_numpy()
+    if not isinstance(result.index, pd.DatetimeIndex):
+        step = (y.index.max() - y.index.min()) // (len(model.series_) - 1)
+        result.index = y.index.max() + step * (1 + result.index)
+    name = str(y.index.name)
+    result.index.name = name + " (input)" * (name in result.columns)
+    scores = _backtest(model, y, X, interval) if backtest else {}
+    if save:
+        jaxwolf.save(model, save)
+        say(f"Saved the model to {save}.")
+    if plot:
+        _draw(y, result, plot)
+    if out or not as_json:
+        deliver(result.reset_index(), out)
+    if as_json:
+        params = {"window": model.window_, "season": model.season_, "C": model.C_}
+        steps = {"time": result.index.astype(str).tolist(), **result.to_dict("list")}
+        summary = {"n_rows": len(y), "task": "forecast", "params": params, "forecast": steps}
+        print_json(summary | {"test": scores.pop("jaxwolf", None), "baselines": scores})
+
+
+def _backtest(model: Any, y: pd.Series, X: Any, coverage: float) -> dict[str, Any]:
+    try:
+        found = model.backtest(y, X, coverage=coverage)
+    except ValueError as error:  # the whole series was long enough, and four fifths are not
+        say(f"No back-test, which fits on the first 80% of the rows. {error}")
+        return {}
+    say(f"Back-test of {len(found.truth):,} forecasts on the last 20%:")
+    say(found.scores.to_string(float_format="{:.4g}".format, na_rep=""))
+    return {name: row.dropna().to_dict() for name, row in found.scores.iterrows()}
+
+
+def _draw(y: pd.Series, result: pd.DataFrame, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from jaxwolf import plots
+
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    plots.forecast(y, result["prediction"], result[["lower", "upper"]], ax=figure.subplots())
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+    say(f"Drew the forecast in {path}.")

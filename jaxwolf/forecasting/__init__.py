@@ -1,0 +1,1 @@
+"""`WolfForecaster`: from a series to windows, and back to dated forecasts."""

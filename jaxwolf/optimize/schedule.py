@@ -1,0 +1,101 @@
+"""Runs procedures made of hunts and polishes: one alone, or many in step as one batched program.
+
+A procedure is a generator. It yields a list of independent tasks, and is sent their results.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.tree_util import Partial
+
+from jaxwolf.devices import map_in_lanes
+from jaxwolf.optimize.base import Result
+from jaxwolf.optimize.loop import iterate
+from jaxwolf.optimize.runs import Runs, Task, result_of
+from jaxwolf.progress import Monitor
+
+T = TypeVar("T")
+Procedure = Generator[list[Task], list[Result], T]
+
+
+def run_alone(procedure: Procedure[T], monitor: Monitor, lanes: int) -> T:
+    def run(tasks: list[Task]) -> list[Result]:
+        return map_in_lanes(lambda task: task.run(monitor), tasks, lanes)
+
+    return _drive([procedure], run, monitor)[0]
+
+
+def run_together(
+    procedures: Sequence[Procedure[T]], monitor: Monitor, lanes: int, runs: Runs
+) -> list[T]:
+    """Tasks of one form are stacked, always to the same height, so each form compiles once."""
+    height = -(-len(procedures) // lanes)
+
+    def run(tasks: list[Task]) -> list[Result]:
+        alike = defaultdict(list)
+        for number, task in enumerate(tasks):
+            leaves, form = jax.tree.flatten((task.init, task.step, task.start))
+            alike[form, task.n_steps, *map(np.shape, leaves)].append(number)
+        stacks = []
+        for numbers in alike.values():
+            n_stacks = lanes * -(-len(numbers) // (lanes * height))
+            stacks += [numbers[first::n_stacks] for first in range(min(n_stacks, len(numbers)))]
+        done = map_in_lanes(
+            lambda stack: _run_stack([tasks[n] for n in stack], height, monitor, runs),
+            stacks,
+            lanes,
+        )
+        results = dict(zip(np.concatenate(stacks), sum(done, []), strict=True))  # noqa: RUF017
+        return [results[number] for number in range(len(tasks))]
+
+    return _drive(procedures, run, monitor)
+
+
+def _drive(
+    procedures: Sequence[Procedure[T]], run: Callable[[list[Task]], list[Result]], monitor: Monitor
+) -> list[T]:
+    answers: dict[int, Any] = dict.fromkeys(range(len(procedures)))
+    outcomes: dict[int, T] = {}
+    try:
+        while answers:
+            asked = {}
+            for number, answer in answers.items():
+                try:
+                    asked[number] = procedures[number].send(answer)
+                except StopIteration as end:
+                    outcomes[number] = end.value
+            tasks = [task for each in asked.values() for task in each]
+            results = iter(run(tasks) if tasks else [])
+            answers = {number: [next(results) for _ in each] for number, each in asked.items()}
+    except BaseException:  # Ctrl-C reaches only this thread
+        monitor.cancel()
+        raise
+    return [outcomes[number] for number in range(len(procedures))]
+
+
+def _run_stack(tasks: list[Task], height: int, monitor: Monitor, runs: Runs) -> list[Result]:
+    filled = tasks + tasks[:1] * (height - len(tasks))
+    parts = [(task.init, task.step, task.start) for task in filled]
+    inits, steps, starts = jax.tree.map(lambda *leaves: np.stack(leaves), *parts)
+    states = _init_each(inits, starts, len(tasks))
+    step = Partial(Runs.step, runs, Partial(_apply), jax.device_put(steps))
+    ends, records = jax.device_get(iterate(step, states, tasks[0].n_steps, monitor, tasks[0].stage))
+    results = []
+    for n in range(len(tasks)):
+        end = jax.tree.map(lambda rows, n=n: rows[n], ends)
+        taken = slice(getattr(end, "generation", end.n_evals))
+        results.append(result_of(end, jax.tree.map(lambda r, at=(taken, n): r[at], records)))
+    return results
+
+
+def _apply(function: Callable[[Any], Any], argument: Any) -> Any:
+    return function(argument)
+
+
+@jax.jit
+def _init_each(inits: Any, starts: Any, n_real: int) -> Any:
+    states = jax.vmap(_apply)(inits, starts)
+    return states._replace(done=np.arange(len(states.done)) >= n_real)

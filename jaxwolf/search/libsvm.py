@@ -1,0 +1,21 @@
+"""What a search knows about scikit-learn's LIBSVM estimators."""
+
+from typing import Any
+
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
+# scikit-learn sets no limit, and a polynomial kernel with a large gamma may never converge.
+MAX_ITER = 3_000_017  # an odd number, so that its warning is not taken for that of a user's limit
+STALLED = rf"Solver terminated early \(max_iter={MAX_ITER}\)"
+
+
+def search_settings(estimator: Any, candidate: dict[str, Any]) -> dict[str, Any]:
+    """Settings that hold while a candidate is scored, and not for the final fit."""
+    given = estimator.get_params() | candidate
+    parts = {"": estimator} | {f"{name}__": part for name, part in given.items()}
+    settings = {}
+    for prefix, part in parts.items():
+        if isinstance(part, SVC | SVR | NuSVC | NuSVR | OneClassSVM):
+            own = candidate.get(f"{prefix}max_iter", part.max_iter)
+            settings[f"{prefix}max_iter"] = MAX_ITER if own == -1 else own
+    return settings

@@ -1,0 +1,42 @@
+"""Feature selection by LASSO, for the GSL pipeline."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.linear_model import Lasso
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from jaxwolf.estimators.validation import encode_classes
+from jaxwolf.options import check_between
+
+
+class LassoSelector(SelectorMixin, BaseEstimator):
+    """Keeps the features that a LASSO on ±1 class targets uses, for any class.
+
+    An `alpha` so large that it uses none keeps the feature that would enter first. Standardise
+    the features before it.
+    """
+
+    def __init__(self, alpha: float = 0.05) -> None:
+        self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_between("alpha", self.alpha)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        Y = encode_classes(y)[2]
+        coef = Lasso(self.alpha, max_iter=20_000, tol=1e-3).fit(X, Y).coef_
+        self.support_ = np.atleast_2d(coef).any(axis=0)
+        if not self.support_.any():
+            self.support_[np.abs((Y - Y.mean(axis=0)).T @ X).max(axis=0).argmax()] = True
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

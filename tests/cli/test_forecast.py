@@ -1,0 +1,46 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import jaxwolf
+
+MONTHS = pd.date_range("2010-01-01", periods=123, freq="MS")
+SALES = 100 + np.arange(123) + 20 * np.sin(np.arange(123) * np.pi / 6)
+WORDS = "forecast", "sales.csv", "--target", "sales", "--horizon", 3
+
+
+def write(times):
+    table = pd.DataFrame({"month": times[:120], "sales": SALES[:120]})
+    table.drop(50).sample(frac=1, random_state=0).to_csv("sales.csv", index=False)
+
+
+@pytest.mark.parametrize("times", [MONTHS, MONTHS.strftime("%Y%m")], ids=["dates", "digits"])
+def test_a_dated_forecast_from_unsorted_rows_with_a_gap(invoke, times):
+    write(times)
+    result = invoke(*WORDS, "--time", "month", "--plot", "f.png", "--save", "f.wolf")
+    found = pd.read_csv(io.StringIO(result.stdout), parse_dates=["month"])
+    assert found["month"].tolist() == MONTHS[120:].tolist()
+    np.testing.assert_allclose(found["prediction"], SALES[120:], atol=2)
+    assert (found["lower"] <= found["upper"]).all()
+    assert "1 of them missing" in result.stderr
+    assert "seasonal naive" in result.stderr
+    np.testing.assert_allclose(jaxwolf.load("f.wolf").predict(), found["prediction"])
+    assert Path("f.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_step_numbers_go_on(invoke):
+    write(1000 + 5 * np.arange(123))
+    found = json.loads(invoke(*WORDS, "--time", "month", "--json").stdout)
+    assert found["forecast"]["time"] == ["1600", "1605", "1610"]
+    assert found["test"]["rmse"] < found["baselines"]["naive"]["rmse"]
+
+
+def test_mistakes(refused):
+    write(MONTHS)
+    assert "--time" in refused(*WORDS)
+    assert "at least" in refused(*WORDS[:-1], 99, "--time", "month")
+    assert "overwritten" in refused(*WORDS, "--time", "month", "--out", "sales.csv")

@@ -1,0 +1,63 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+from os import environ
+from pathlib import Path
+
+import jax
+import pytest
+
+
+@pytest.fixture
+def x64():
+    with jax.enable_x64(True):
+        yield
+
+
+@pytest.fixture
+def compilations():
+    """`with compilations() as names:` collects what XLA compiles in the block."""
+
+    @contextmanager
+    def watch():
+        names = []
+
+        def listen(event, duration, **details):
+            if event.endswith("backend_compile_duration"):
+                names.append(details.get("fun_name"))
+
+        jax.monitoring.register_event_duration_secs_listener(listen)
+        try:
+            yield names
+        finally:
+            jax.monitoring.unregister_event_duration_listener(listen)
+
+    return watch
+
+
+@pytest.fixture
+def start_python():
+    """Start code in a new CPU-only process that can import `oracle`."""
+    started = []
+
+    def start(code, *args, **variables):
+        env = environ | {"JAX_PLATFORMS": "cpu", "PYTHONPATH": str(Path(__file__).parent)}
+        command = [sys.executable, "-c", code, *map(str, args)]
+        started.append(
+            subprocess.Popen(command, env=env | variables, stdout=subprocess.PIPE, text=True)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def forget_programs_when_there_are_many():
+    """Each compiled program maps memory, and Linux allows a process 65,530 mappings."""
+    yield
+    maps = Path("/proc/self/maps")
+    if maps.exists() and len(maps.read_text().splitlines()) > 20_000:
+        jax.clear_caches()

@@ -1,0 +1,8 @@
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from jaxwolf import LSSVC, LSSVR, WolfClassifier, WolfRegressor
+
+
+@parametrize_with_checks([LSSVR(), LSSVC(), WolfRegressor(), WolfClassifier()])
+def test_estimator_contract(estimator, check):
+    check(estimator)
