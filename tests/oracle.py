@@ -9,6 +9,7 @@ def kernel_matrix(X, Z, sigma, kernel="rbf", degree=3, coef0=None):
     return {
         "rbf": lambda: np.exp(-(r**2) / 2),
         "laplace": lambda: np.exp(-r),
+        "manhattan": lambda: np.exp(-cdist(X / sigma, Z / sigma, "cityblock")),
         "matern32": lambda: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
         "matern52": lambda: (1 + 5**0.5 * r + 5 * r**2 / 3) * np.exp(-(5**0.5) * r),
         "linear": lambda: dot,

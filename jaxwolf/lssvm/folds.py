@@ -80,8 +80,7 @@ def _lower_tiles(pairwise: Callable[[Array, Array], Array], X: Array) -> Array:
 
 @jax.jit
 def _unit_geometry(kernel: Kernel, X: Array) -> Array:
-    geometry: Any = kernel.geometry
-    return jax.vmap(lambda X: _lower_tiles(lambda U, V: geometry(U, V, 1), X))(X)
+    return jax.vmap(lambda X: _lower_tiles(lambda U, V: kernel.measure(U, V, 1), X))(X)
 
 
 def _multiply(K: Array, V: Array) -> Array:

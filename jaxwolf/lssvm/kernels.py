@@ -12,6 +12,8 @@ from jax.tree_util import register_dataclass
 
 from jaxwolf.options import check_choice, lookup
 
+FEATURE_STEP = 8
+
 
 def static(default: Any = None) -> Any:
     """A dataclass field that is part of the compiled program, not of its data."""
@@ -25,6 +27,23 @@ def squared_distances(X: Array, Z: Array, sigma: Any) -> Array:
     squares = norms - 2 * U @ V.T
     # Equal rows must be exactly 0 apart, because a square root magnifies the rounding error.
     return jnp.where(squares > 8 * jnp.finfo(squares.dtype).eps * norms, squares, 0)
+
+
+def squared_manhattan(X: Array, Z: Array, sigma: Any) -> Array:
+    """(Σ |x - z| / sigma)², a few features at a time so that no (rows, rows, features) is held."""
+
+    def grouped(columns: Array) -> Array:
+        padded = jnp.pad(columns, ((0, -len(columns) % FEATURE_STEP), (0, 0)))
+        return padded.reshape(-1, FEATURE_STEP, columns.shape[1])
+
+    @jax.checkpoint
+    def add(total: Array, group: tuple[Array, Array, Array]) -> tuple[Array, None]:
+        terms = (jnp.abs(x[:, None] - z) * slope for x, z, slope in zip(*group, strict=True))
+        return sum(terms, total), None
+
+    slopes = jnp.ones((X.shape[1], 1), X.dtype) / jnp.reshape(sigma, (-1, 1))
+    groups = grouped(X.T), grouped(Z.T), grouped(slopes)
+    return jax.lax.scan(add, jnp.zeros((len(X), len(Z)), X.dtype), groups)[0] ** 2
 
 
 def dot_products(X: Array, Z: Array, sigma: Any) -> Array:
@@ -60,13 +79,29 @@ def matern52(r2: Array) -> Array:
     return (1 + r + 5 * r2 / 3) * jnp.exp(-r)
 
 
-RADIAL = {"rbf": rbf, "matern52": matern52, "matern32": matern32, "laplace": laplace}
+RADIAL = {
+    "rbf": (rbf, squared_distances),
+    "matern52": (matern52, squared_distances),
+    "matern32": (matern32, squared_distances),
+    "laplace": (laplace, squared_distances),
+    "manhattan": (laplace, squared_manhattan),
+}
 
 
-@jax.checkpoint
-def any_radial(r2: Array, choice: Any) -> Array:
-    """The kernel at this place in RADIAL, so that racing them all takes one program."""
-    return jax.lax.switch(jnp.asarray(choice, jnp.int32), list(RADIAL.values()), r2)
+def _chosen(part: int, choice: Any, *operands: Any) -> Array:
+    """One part of the kernel at this place in RADIAL, so that a race takes one program."""
+    parts = [pair[part] for pair in RADIAL.values()]
+    distinct = list(dict.fromkeys(parts))
+    index = jnp.array([distinct.index(each) for each in parts])[jnp.asarray(choice, jnp.int32)]
+    return jax.lax.switch(index, [jax.checkpoint(each) for each in distinct], *operands)
+
+
+def any_profile(r2: Array, choice: Any) -> Array:
+    return _chosen(0, choice, r2)
+
+
+def any_geometry(X: Array, Z: Array, sigma: Any, choice: Any) -> Array:
+    return _chosen(1, choice, X, Z, sigma)
 
 
 def linear(dot: Array) -> Array:
@@ -94,9 +129,13 @@ class Kernel:
 
     def __call__(self, X: Array, Z: Array, sigma: Any) -> Array:
         if self.geometry:
-            return self.profile(self.geometry(X, Z, sigma))
+            return self.profile(self.measure(X, Z, sigma))
         row = jax.vmap(partial(self.function, **self.settings), (None, 0))
         return jax.vmap(row, (0, None))(X / sigma, Z / sigma)
+
+    def measure(self, X: Array, Z: Array, sigma: Any) -> Array:
+        geometry: Any = self.geometry
+        return geometry(X, Z, sigma, **(self.settings if geometry is any_geometry else {}))
 
     def profile(self, geometry: Array) -> Array:
         return self.function(geometry, **self.settings)
@@ -117,12 +156,12 @@ class Params(NamedTuple):
 
 
 KERNELS = {
-    **{name: Kernel(function, squared_distances) for name, function in RADIAL.items()},
+    **{name: Kernel(*parts) for name, parts in RADIAL.items()},
     "linear": Kernel(linear, dot_products),
     "poly": Kernel(polynomial, dot_products, {"degree": 3.0, "coef0": 1.0}, ("degree",)),
     "sigmoid": Kernel(sigmoid, dot_products, {"coef0": 0.0}, ("coef0",), definite=False),
 }
-ANY_RADIAL = Kernel(any_radial, squared_distances, {"choice": 0.0})
+ANY_RADIAL = Kernel(any_profile, any_geometry, {"choice": 0.0})
 SETTING_BOUNDS = {"degree": (1.0, 5.0), "coef0": (-2.0, 2.0)}
 
 

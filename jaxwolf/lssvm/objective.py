@@ -10,7 +10,7 @@ from jax import Array
 from jax.tree_util import register_dataclass
 
 from jaxwolf.lssvm.folds import Folds
-from jaxwolf.lssvm.kernels import Kernel, Params, squared_distances, static, unpack
+from jaxwolf.lssvm.kernels import Kernel, Params, dot_products, static, unpack
 from jaxwolf.lssvm.layout import (
     PAD,
     Data,
@@ -108,7 +108,7 @@ def build_objective(
                 "The rows have weights, so scoring must take a `sample_weight` argument."
             )
     offset = mean_target(data)
-    if kernel.geometry is squared_distances and dtype == np.float32 and centres is None:
+    if kernel.geometry not in (None, dot_products) and dtype == np.float32 and centres is None:
         data = data._replace(X=data.X - data.X.mean(axis=0))  # before digits are lost
     design = _design(data._replace(Y=data.Y - offset), cv, tests, centres, rounding)
     _, truth, weights = data._replace(X=data.w).take(tests)

@@ -14,9 +14,13 @@ from jaxwolf.lssvm.objective import CVObjective
 
 TIE_BREAK = 1e-5  # of the smooth loss: less than one row's worth of a class score
 LOG_FLOOR = 1e-12  # errors below this share of the unit count linearly
-WIDTH_SPREAD = 0.1  # log10; how far a feature's width is expected to lie from the common one
 PRIOR_KNEE = 0.3  # beyond this the prior's pull stops growing, so that a feature can drop out
 SQUARED = (scores.mse, scores.r2_error, scores.squared_hinge)
+
+
+def width_spread(n_rows: int) -> float:
+    """The prior's deviation of log10 widths. Few rows need it tighter than Bayes would have it."""
+    return float(np.clip(0.1 * (n_rows / 150) ** (1 / 3), 0.1, 0.25))
 
 
 def is_stepped(score: Any) -> bool:
@@ -56,7 +60,6 @@ class Posterior:
     rows: Any
     sigma_limits: Any
     spread: Any
-    knee: Any
 
     @property
     def n_common(self) -> int:
@@ -77,8 +80,8 @@ class Posterior:
         return xp.concatenate([common[:1], widths, common[2:]])
 
     def penalty(self, z: Any) -> Any:
-        bends = (1 + (z[self.n_common :] / self.knee) ** 2) ** 0.5 - 1
-        return (self.knee / self.spread) ** 2 * bends.sum()
+        bends = (1 + (z[self.n_common :] / PRIOR_KNEE) ** 2) ** 0.5 - 1
+        return (PRIOR_KNEE / self.spread) ** 2 * bends.sum()
 
     def error(self, z: np.ndarray, value: float) -> float:
         """The error that gave this value at `z`."""

@@ -7,16 +7,20 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxwolf.lssvm.kernels import ANY_RADIAL, RADIAL, Kernel, Params, unpack
+from jaxwolf.lssvm.kernels import ANY_RADIAL, FEATURE_STEP, RADIAL, Kernel, Params, unpack
 from jaxwolf.lssvm.layout import PAD, Data, bucket
 from jaxwolf.lssvm.low_rank import choose_centres
 from jaxwolf.lssvm.objective import CV, CVObjective, build_objective, tested_rows
 from jaxwolf.lssvm.scores import squared_hinge
-from jaxwolf.tuning import fitness
 from jaxwolf.tuning.box import Box
-from jaxwolf.tuning.fitness import SQUARED, PackFitness, Posterior, error_unit, is_stepped
-
-FEATURE_STEP = 8
+from jaxwolf.tuning.fitness import (
+    SQUARED,
+    PackFitness,
+    Posterior,
+    error_unit,
+    is_stepped,
+    width_spread,
+)
 
 
 @dataclass
@@ -59,10 +63,11 @@ class Problem:
 
     def objective(self, name: Any, view: Any, one_width: bool = False) -> CVObjective:
         """With `one_width` it keeps the distances, which all such candidates share."""
-        if (view, one_width) not in self._objectives:
+        key = view, one_width and (RADIAL[name][1] if self.kernel is ANY_RADIAL else True)
+        if key not in self._objectives:
             built = self.objective(name, view).with_geometry() if one_width else self._build(view)
-            self._objectives[view, one_width] = built
-        objective = self._objectives[view, one_width]
+            self._objectives[key] = built
+        objective = self._objectives[key]
         if self.kernel is ANY_RADIAL:
             return replace(objective, kernel=self.kernel_named(name))
         return objective
@@ -81,8 +86,7 @@ class Problem:
             self._unit(objective),
             np.array(rows),
             box.limits[1],
-            fitness.WIDTH_SPREAD,
-            fitness.PRIOR_KNEE,
+            width_spread(self.n_tested),
         )
 
     def _build(self, view: Any) -> CVObjective:

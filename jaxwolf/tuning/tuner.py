@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jaxwolf.devices import lane_count
-from jaxwolf.lssvm.kernels import ANY_RADIAL, RADIAL, Params, rbf
+from jaxwolf.lssvm.kernels import ANY_RADIAL, Params, rbf
 from jaxwolf.lssvm.pack import GRADIENT_FOOTPRINT, pack_batch
 from jaxwolf.lssvm.robust import first_trust, reweigh
 from jaxwolf.optimize.base import Result
@@ -26,6 +26,9 @@ from jaxwolf.tuning.problem import Problem
 HUNTED_KERNEL = "matern32"  # in the middle of the race for smoothness
 MAX_OFFSET = 2.5  # log10, between a feature's width and the common one
 MAX_WIDENINGS = 4
+MANHATTAN_FEATURES = 64  # it has no matrix product to lean on, so more would be slow
+MANHATTAN_START = (1.5, 1.0)  # from the apex: it is nearly additive when it is wide
+CONTENDER = 1.1  # times the best error
 VALLEY_SLOPE = 1 / 7  # log10 sigma per log10 C
 VALLEY_HOPS = (-2, 2, 4.5)
 WAY_OUT = "Lower tune_size, raise memory, or set n_centers."
@@ -219,9 +222,16 @@ class Tuner:
         ]
 
     def _race_kernels(self) -> Procedure[None]:
-        rivals = [self._fresh(kernel=name) for name in RADIAL if name != HUNTED_KERNEL]
-        rival = _best_of((yield from self._polish(rivals, BRIEF)))
-        polished = yield from self._polish([rival], THOROUGH, self.per_feature)
+        """A sum of distances is another shape of model, which gets widths of its own."""
+        rivals = [self._fresh(kernel=name) for name in ("rbf", "matern52", "laplace")]
+        if self.problem.n_features <= MANHATTAN_FEATURES:
+            z = self.best.z.copy()
+            z[:2] = np.clip(self.box.apex + MANHATTAN_START, *self.box.limits.T)
+            rivals.append(self._fresh(kernel="manhattan", z=z))
+        scouts = yield from self._polish(rivals, BRIEF)
+        finalists = [_best_of(scouts[:3]), *scouts[3:]]
+        close = [each for each in finalists if each.error < CONTENDER * self.best.error]
+        polished = yield from self._polish(close, THOROUGH, self.per_feature)
         self.best = _best_of([self.best, *polished])
 
     def _reweigh(self) -> Procedure[None]:
