@@ -56,6 +56,11 @@ def find_devices(device: Any) -> list[Any]:
     )
 
 
+def home_device(device: Any) -> Any:
+    """This process's first one among them."""
+    return next(d for d in find_devices(device) if d.process_index == jax.process_index())
+
+
 def float_type(dtype: Any) -> np.dtype:
     with suppress(TypeError):
         if np.dtype(dtype) in (np.float32, np.float64):
@@ -89,11 +94,10 @@ _one_blas_thread = _OneBlasThread()
 @contextmanager
 def computing(device: Any = None) -> Iterator[None]:
     """64-bit mode and full-precision products on `device`, for this thread and block only."""
-    home = next(d for d in find_devices(device) if d.process_index == jax.process_index())
     with (
         jax.enable_x64(True),
         jax.default_matmul_precision("highest"),
-        jax.default_device(home),
+        jax.default_device(home_device(device)),
         _one_blas_thread,
     ):
         yield
@@ -176,12 +180,12 @@ def _compiler_options() -> dict[str, Any]:
 def map_in_lanes(function: Callable[[Any], Any], items: Sequence[Any], lanes: int) -> list[Any]:
     """Run independent jobs side by side on a CPU, where one factorisation leaves cores idle."""
     if min(lanes, len(items)) <= 1:
-        return [jax.device_get(function(item)) for item in items]
+        return jax.block_until_ready([function(item) for item in items])
     device = current_device()
 
     def run(item: Any) -> Any:
         with computing(device):
-            return jax.device_get(function(item))
+            return jax.block_until_ready(function(item))
 
     pool = ThreadPoolExecutor(lanes)
     try:
@@ -191,9 +195,11 @@ def map_in_lanes(function: Callable[[Any], Any], items: Sequence[Any], lanes: in
 
 
 def lane_count(job_bytes: float, budget: int, devices: Sequence[Any]) -> int:
-    if len(devices) > 1 or not on_cpu():
-        return 1
-    return max(1, min(_core_count(), MAX_LANES, int(budget // job_bytes)))
+    return max(1, min(core_lanes(), int(budget // job_bytes))) if len(devices) == 1 else 1
+
+
+def core_lanes() -> int:
+    return min(_core_count(), MAX_LANES) if on_cpu() else 1
 
 
 _core_count = cache(cpu_count)

@@ -28,8 +28,12 @@ class Monitor:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def cancel(self) -> None:
-        self.deadline = -math.inf
+    def __enter__(self) -> None:
+        """An error or Ctrl-C in the block also stops the threads that work for it."""
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self.deadline = -math.inf
 
     def bar(self, stage: str, total: int) -> tqdm:
         return tqdm(

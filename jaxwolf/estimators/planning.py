@@ -29,6 +29,13 @@ def sizes() -> Sizes:
     return CPU if on_cpu() else GPU
 
 
+def solve_bytes(shape: tuple[int, ...], n_centres: int | None, definite: bool = True) -> float:
+    n_rows, n_features = shape
+    if n_centres is None:
+        return exact_bytes(n_rows, definite) + 32 * n_rows * n_features
+    return low_rank_bytes(n_centres, n_features)
+
+
 def plan_centres(
     solver: str, n_centers: int | None, shape: tuple[int, ...], definite: bool, budget: int
 ) -> int | None:
@@ -45,7 +52,7 @@ def plan_centres(
             "The sigmoid kernel is indefinite, so it has no Nyström form and is limited to "
             f"{MAX_INDEFINITE_ROWS:,} rows. Choose another kernel."
         )
-    needed = exact_bytes(n_rows, definite) + 32 * n_rows * n_features
+    needed = solve_bytes(shape, None, definite)
     affordable = n_rows <= limits.exact_rows and needed <= budget
     if not low_rank and (solver == "exact" or affordable or not definite):
         way_out = "Use solver='nystrom' or 'auto', or raise memory."

@@ -8,12 +8,16 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from jaxwolf import devices
+from jaxwolf.estimators import planning
+from jaxwolf.estimators.base import Job
 from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.lssvm.layout import even_tile
 from jaxwolf.optimize.runs import Runs
 from jaxwolf.optimize.schedule import run_together
-from jaxwolf.sharding import shared_budget
+from jaxwolf.progress import Monitor
+from jaxwolf.tuning.tuner import Tuner
 
-BATCH_BYTES = 4e9  # a CPU gains nothing from holding more splits at once
+CPU_BATCH_BYTES = 4e9  # a CPU gains nothing from holding more splits at once
 
 
 def fit_splits(
@@ -28,24 +32,29 @@ def fit_splits(
     if not isinstance(estimator, WolfLSSVM) or estimator.time_limit:
         tables = zip(models, map(parts, trains), strict=True)
         return [model.fit(X, y, groups=groups) for model, (X, y, groups) in tables]
-    with devices.computing(estimator.device):
-        budget, batch = shared_budget(estimator.memory, estimator.device), []
-        room = min(budget, BATCH_BYTES) if devices.on_cpu() else budget
-        for model, (X_part, y_part, groups_part) in zip(models, map(parts, trains), strict=True):
-            job = model._prepare(X_part, y_part, None, groups_part)
-            tuner = model._tuner(job, share_pack=False)
-            batch.append((model, job, tuner))
-            if model is models[-1] or (len(batch) + 1) * tuner.footprint > room:
-                _fit_batch(batch, budget, devices.find_devices(estimator.device))
-                batch.clear()
+    monitor, chosen = Monitor(None, estimator.verbose), devices.find_devices(estimator.device)
+
+    def start(number: int) -> tuple[Job, Tuner]:
+        X, y, groups = parts(trains[number])
+        job = models[number]._prepare(X, y, None, groups)
+        job.monitor = monitor
+        return job, models[number]._tuner(job, share_pack=False)
+
+    def fit_batch(numbers: range) -> None:
+        batch = [(models[number], *start(number)) for number in numbers]
+        procedures = [model._tune(job, tuner) for model, job, tuner in batch]
+        runs = Runs(1 if devices.on_cpu() else None, tuple(chosen))
+        choices = run_together(procedures, monitor, height, runs)
+        for (model, job, _), choice in zip(batch, choices, strict=True):
+            model._solve(job, choice)
+
+    with devices.computing(estimator.device), monitor:
+        job, tuner = start(0)
+        needed = max(tuner.footprint, planning.solve_bytes(job.X.shape, job.n_centres))
+        lanes = devices.lane_count(needed, job.budget, chosen)
+        room = min(job.budget, CPU_BATCH_BYTES) if devices.on_cpu() else job.budget
+        height = even_tile(-(-len(models) // lanes), max(1, int(room / lanes / needed)), int)
+        numbers = range(len(models))
+        batches = [numbers[first : first + height] for first in numbers[::height]]
+        devices.map_in_lanes(fit_batch, batches, lanes)
     return models
-
-
-def _fit_batch(batch: list[Any], budget: int, chosen: list[Any]) -> None:
-    models, jobs, tuners = zip(*batch, strict=True)
-    lanes = min(len(batch), devices.lane_count(tuners[0].footprint, budget, chosen))
-    runs = Runs(1 if devices.on_cpu() else None, tuple(chosen))
-    procedures = [model._tune(job, tuner) for model, job, tuner in batch]
-    choices = run_together(procedures, jobs[0].monitor, lanes, runs)
-    for model, job, choice in zip(models, jobs, choices, strict=True):
-        model._solve(job, choice)

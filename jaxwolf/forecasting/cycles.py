@@ -22,7 +22,7 @@ def calendar_columns(index: pd.Index, cycles: list[str]) -> np.ndarray:
     if not cycles:
         return np.empty((len(index), 0))
     day = (index.hour + index.minute / 60 + index.second / 3600) / 24
-    elapsed = {"day": day, "week": index.dayofweek + day, "year": index.dayofyear - 1 + day}
+    elapsed = {"day": day, "week": index.day_of_week + day, "year": index.day_of_year - 1 + day}
     angles = [2 * np.pi * elapsed[name] / CYCLE_DAYS[name] for name in cycles]
     return np.column_stack([wave(angle) for angle in angles for wave in (np.cos, np.sin)])
 

@@ -191,17 +191,21 @@ def _even_stamps(index: pd.DatetimeIndex, fitted: Step | None) -> tuple[Step, pd
 def _likely_steps(index: pd.DatetimeIndex) -> list[Step]:
     if len(index) < 3:
         raise ValueError(f"y has {len(index)} timestamps, too few to tell the step between them.")
-    if whole := pd.infer_freq(index):
+    if whole := _inferred_step(index):
         return [whole]
     usual = pd.Series(index[1:] - index[:-1]).mode()[0]
     days = usual / pd.Timedelta(days=1)
     steps: list[Any] = [pd.tseries.frequencies.to_offset(usual).freqstr]
     steps += [f"{round(days)}D", "B"] if round(days) else []
     starts = np.linspace(0, len(index) - 3, 20, dtype=int)
-    steps += filter(None, (pd.infer_freq(index[start : start + 4]) for start in starts))
+    steps += filter(None, (_inferred_step(index[start : start + 4]) for start in starts))
     if days >= 28:  # calendar months go first: on a short series, equal days may fit as well
         steps = [*steps[3:], round(days / 30.44), *steps[:3]]
     return list(dict.fromkeys(steps))
+
+
+def _inferred_step(index: pd.DatetimeIndex) -> str | None:
+    return pd.DatetimeIndex(index, freq="infer").freqstr
 
 
 def _offset(step: Step) -> Any:

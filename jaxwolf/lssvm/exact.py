@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxwolf.devices import core_lanes, map_in_lanes
 from jaxwolf.lssvm.fold_tree import Solver, cholesky_solver, pivoted_solver
 from jaxwolf.lssvm.kernels import Params
 from jaxwolf.lssvm.layout import PAD, Data, cut, even_tile
@@ -78,11 +79,11 @@ def _factor(tiles: Data, params: Params, trains: Any, dtype: Any, monitor: Monit
     if params.kernel.definite:
         with monitor.bar("solve", len(pieces)) as bar:
 
-            def on_column(pivot: Array) -> None:
-                pivot.block_until_ready()
+            def each(function: Any, rows: Sequence[int]) -> list[Array]:
                 bar.update()
+                return map_in_lanes(function, rows, core_lanes() if len(pieces) > 4 else 1)
 
-            solve = cholesky_solver(tile, trains, on_column)
+            solve = cholesky_solver(tile, trains, each)
     else:
         solve = pivoted_solver(tile, trains)
     return lambda R: solve(R.astype(dtype))

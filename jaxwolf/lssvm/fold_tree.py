@@ -8,7 +8,7 @@ Inside `jit` these loops unroll into one program. Outside it they run tile by ti
 large final fit stays interruptible and never gives LAPACK a large matrix.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from jaxwolf.devices import tuned_jit
 
 TileOf = Callable[[int, int], Array]  # tile (i, j) of a symmetric matrix, for i >= j
 Trains = tuple[tuple[int, ...], ...]  # each split's training tiles
+ColumnMap = Callable[..., Iterable[Array]]  # `map` over the independent tiles of one column
 Factor = dict[tuple[int, int], Array]
 Solver = Callable[[Array], Array]  # right-hand sides (tiles, splits, columns, rows) -> solutions
 
@@ -89,9 +90,7 @@ def strip_count(tile: int) -> int:
     return 1 if tile < 192 else 2 if tile < 640 else 4
 
 
-def eliminate(
-    tile: TileOf, branch: Branch, on_column: Callable[[Array], None] | None = None
-) -> tuple[Factor, TileOf]:
+def eliminate(tile: TileOf, branch: Branch, each: ColumnMap = map) -> tuple[Factor, TileOf]:
     """The factor's columns for the branch's pivots, and the Schur complement that they leave."""
     L: Factor = {}
 
@@ -103,20 +102,22 @@ def eliminate(
             )
         return rest
 
+    def below(n: int, i: int) -> Array:
+        p = branch.pivots[n]
+        return _divide(remainder(i, p, branch.pivots[:n]), L[p, p])
+
     for n, p in enumerate(branch.pivots):
         L[p, p] = _cholesky(remainder(p, p, branch.pivots[:n]))
-        if on_column:
-            on_column(L[p, p])
-        for i in branch.after(p):
-            L[i, p] = _divide(remainder(i, p, branch.pivots[:n]), L[p, p])
+        rows = branch.after(p)
+        L |= zip([(i, p) for i in rows], each(partial(below, n), rows), strict=True)
     return L, cache(lambda i, j: remainder(i, j, branch.pivots))
 
 
 def _branch_solver(
-    tile: TileOf, branch: Branch, on_column: Callable[[Array], None] | None
+    tile: TileOf, branch: Branch, each: ColumnMap
 ) -> Callable[[dict[int, Array]], dict[int, Array]]:
-    L, schur = eliminate(tile, branch, on_column)
-    child_solvers = [_branch_solver(schur, child, on_column) for child in branch.children]
+    L, schur = eliminate(tile, branch, each)
+    child_solvers = [_branch_solver(schur, child, each) for child in branch.children]
 
     def solve(R: dict[int, Array]) -> dict[int, Array]:
         for p in branch.pivots:
@@ -142,11 +143,9 @@ def _branch_solver(
     return solve
 
 
-def cholesky_solver(
-    tile: TileOf, trains: Trains, on_column: Callable[[Array], None] | None = None
-) -> Solver:
+def cholesky_solver(tile: TileOf, trains: Trains, each: ColumnMap = map) -> Solver:
     """Factor once; then solve each split's system on its training tiles, with zeros elsewhere."""
-    solve = _branch_solver(tile, plan_tree(trains), on_column)
+    solve = _branch_solver(tile, plan_tree(trains), each)
 
     def solve_all(R: Array) -> Array:
         rows = dict(enumerate(R.reshape(len(R), -1, R.shape[-1])))

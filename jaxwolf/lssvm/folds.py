@@ -74,7 +74,10 @@ def _pair(i: int, j: int) -> int:
 
 
 def _lower_tiles(pairwise: Callable[[Array, Array], Array], X: Array) -> Array:
-    i, j = np.tril_indices(len(X))
+    (i, j), (n_tiles, size, n_features) = np.tril_indices(len(X)), X.shape
+    if n_features > 2 * size:  # scaling each tile once for each pair would cost the most
+        rows = X.reshape(-1, n_features)
+        return pairwise(rows, rows).reshape(n_tiles, size, n_tiles, size)[i, :, j]
     return jax.vmap(pairwise)(X[i], X[j])
 
 

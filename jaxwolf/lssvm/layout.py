@@ -56,7 +56,7 @@ class Layout(NamedTuple):
 
 def bucket(size: int) -> int:
     """Round a size up a little, so that similar sizes share one compiled program."""
-    step = max(16, 2 ** (int(size).bit_length() - 4))
+    step = max(8 if 32 < size < 64 else 16, 2 ** (int(size).bit_length() - 4))
     return -(-int(size) // step) * step
 
 

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxwolf.devices import tuned_jit
+from jaxwolf.devices import core_lanes, map_in_lanes, tuned_jit
 from jaxwolf.lssvm import nystrom
 from jaxwolf.lssvm.fold_tree import eliminate, plan_tree
 from jaxwolf.lssvm.kernels import Params
@@ -21,15 +21,21 @@ from jaxwolf.progress import Monitor
 from jaxwolf.sharding import sum_sharded
 
 ROWS_PER_CENTRE, LLOYD_STEPS = 10, 4
-BLOCKS_PER_CALL = 16
+BLOCKS_PER_CALL = 10
+LANE_CENTRES = 2000
 CHEAP_OPERATIONS = 5e10  # below this, whitening takes no time worth saving
 ROUNDING_MARGIN = 30
 
 
 def low_rank_bytes(n_centres: int, n_features: int) -> float:
     """Memory for the sums, the factors and the blocks in flight. It does not grow with the rows."""
-    rows = nystrom.block_rows()
-    return 8.0 * (6 * n_centres**2 + rows * (3 * n_centres + 3 * BLOCKS_PER_CALL * n_features))
+    blocks = nystrom.block_rows() * 3 * (n_centres + BLOCKS_PER_CALL * n_features)
+    return 8.0 * (4 * n_centres**2 + _lanes(n_centres) * (2 * n_centres**2 + blocks))
+
+
+def _lanes(n_centres: int) -> int:
+    """Small products leave cores idle, and their sums take little memory."""
+    return core_lanes() if n_centres <= LANE_CENTRES else 1
 
 
 def choose_centres(data: Data, n_centres: int, sigma: Any, seed: int) -> np.ndarray:
@@ -72,21 +78,26 @@ def solve_low_rank(
     basis, ridge = _safe_basis(Basis(params, nystrom.tile_centres(centres)), data.w)
     size = even_tile(len(data.w), nystrom.block_rows())
     per_call = len(devices) * min(BLOCKS_PER_CALL, -(-len(data.w) // size))
+    lanes = _lanes(len(centres)) if len(devices) == 1 else 1
     total, solutions = None, []
+
+    def sum_up(rows: np.ndarray) -> Moments:
+        used = (rows != PAD).any(axis=1, keepdims=True).astype(float)
+        return _sums(basis, data.take(rows), used, tuple(devices))
+
     with monitor.bar("solve", len(data.w)) as bar:
         for part in parts:
-            for rows in cut(part, per_call * size).reshape(-1, per_call, size):
-                used = (rows != PAD).any(axis=1, keepdims=True).astype(float)
-                sums = _sums(basis, data.take(rows), used, tuple(devices))
-                total = jax.block_until_ready(sums if total is None else _add(total, sums))
-                bar.update((rows != PAD).sum())
-            beta, bias = jax.device_get(_solve(basis, total, ridge))
+            calls = cut(part, per_call * size).reshape(-1, per_call, size)
+            for group in np.split(calls, range(lanes, len(calls), lanes)):
+                for sums in map_in_lanes(sum_up, list(group), lanes):
+                    total = sums if total is None else _add(total, sums)
+                bar.update((group != PAD).sum())
+            beta, bias = jax.device_get(nystrom.solve(basis, total, ridge))
             coef = beta.mT.reshape(-1, len(bias))[: len(centres)]
             solutions.append(Solution(params, centres, coef, bias))
     return solutions
 
 
-_solve = tuned_jit(nystrom.solve)
 _add = jax.jit(partial(jax.tree.map, operator.add), donate_argnums=0)
 _whitened = tuned_jit(Basis.whitened)
 
@@ -97,13 +108,13 @@ def _sums(basis: Basis, blocks: Data, used: Array, devices: tuple[Any, ...]) -> 
     return jax.tree.map(lambda leaf: leaf[0], sums)
 
 
-@tuned_jit
-def _spectrum(basis: Basis) -> tuple[Array, Array]:
+def _spectrum(basis: Basis) -> tuple[float, float]:
     """The largest diagonal entry of K_mm, and its smallest pivot."""
     tiles = tuple(range(len(basis.centres.X)))
     L, _ = eliminate(basis.gram_tile, plan_tree((tiles,)))
-    diagonal = jnp.stack([basis.gram_tile(i, i).diagonal() for i in tiles]) * basis.centres.real
-    return diagonal.max(), jnp.stack([L[i, i].diagonal() for i in tiles]).min() ** 2
+    diagonal = np.array([np.asarray(basis.gram_tile(i, i)).diagonal() for i in tiles])
+    pivots = np.array([np.asarray(L[i, i]).diagonal() for i in tiles])
+    return (diagonal * basis.centres.real).max(), pivots.min() ** 2
 
 
 def _safe_basis(basis: Basis, w: np.ndarray) -> tuple[Basis, float]:
@@ -111,7 +122,7 @@ def _safe_basis(basis: Basis, w: np.ndarray) -> tuple[Basis, float]:
     every direction that the fit can use. Otherwise whitened ones."""
     n_centres, total, C = basis.centres.real.size, w.sum(), basis.params.C
     if len(w) * n_centres**2 > CHEAP_OPERATIONS:
-        largest, pivot = map(float, _spectrum(basis))
+        largest, pivot = _spectrum(basis)
         rounding = 2 * n_centres**0.5 * np.finfo(float).eps * total * largest**2
         weakest = max(pivot / 10, n_centres / (total * C))  # I/C silences smaller eigenvalues
         if total * weakest**2 / n_centres + weakest / C > ROUNDING_MARGIN * rounding:

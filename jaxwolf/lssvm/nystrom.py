@@ -106,18 +106,36 @@ def accumulate(basis: Basis, blocks: Data, membership: Array) -> Moments:
 
 
 def solve(basis: Basis, sums: Moments, ridge: Any = 0.0) -> tuple[Array, Array]:
-    """beta (tiles, targets, rows) and b (targets,) from the moments of one split."""
-    total, z_sum, y_mean = sums.y[-1], sums.zy[:, -1], sums.y[:-1] / sums.y[-1]
-    tiles, eye = tuple(range(len(z_sum))), jnp.eye(z_sum.shape[1], dtype=z_sum.dtype)
+    """beta (tiles, targets, rows) and b (targets,) from the moments of one split.
+
+    Outside `jit` it runs tile by tile, on a few small programs that compile quickly.
+    """
+    tiles = tuple(range(len(sums.zy)))
 
     def tile(i: int, j: int) -> Array:
-        penalty = basis.gram_tile(i, j) if basis.whitener is None else (i == j) * eye
-        centred = sums.zz[i, j] - jnp.outer(z_sum[i], z_sum[j] / total)
-        return centred + penalty / basis.params.C + (i == j) * ridge * eye
+        penalty = basis.gram_tile(i, j) if basis.whitener is None else None
+        return _normal_tile(sums._replace(zz=sums.zz[i, j]), penalty, basis.params.C, ridge, i, j)
 
-    R = sums.zy[:, :-1] - y_mean[None, :, None] * z_sum[:, None]
-    beta = cholesky_solver(tile, (tiles,))(R[:, None])[:, 0]
-    bias = y_mean - jnp.einsum("itr,ir->t", beta, z_sum) / total
+    beta = cholesky_solver(tile, (tiles,))(_centred_targets(sums))
+    return _coefficients(basis, sums._replace(zz={}), beta)
+
+
+@jax.jit
+def _normal_tile(sums: Any, penalty: Array | None, C: Any, ridge: Any, i: Any, j: Any) -> Array:
+    z_sum, eye = sums.zy[:, -1], (i == j) * jnp.eye(len(sums.zz), dtype=sums.zz.dtype)
+    centred = sums.zz - jnp.outer(z_sum[i], z_sum[j] / sums.y[-1])
+    return centred + (eye if penalty is None else penalty) / C + ridge * eye
+
+
+@jax.jit
+def _centred_targets(sums: Moments) -> Array:
+    return (sums.zy[:, :-1] - sums.y[:-1, None] / sums.y[-1] * sums.zy[:, -1:])[:, None]
+
+
+@jax.jit
+def _coefficients(basis: Basis, sums: Moments, solutions: Array) -> tuple[Array, Array]:
+    beta, tiles = solutions[:, 0], range(len(solutions))
+    bias = (sums.y[:-1] - jnp.einsum("itr,ir->t", beta, sums.zy[:, -1])) / sums.y[-1]
     if (W := basis.whitener) is not None:
         beta = jnp.stack([sum(beta[i] @ W[i, j] for i in tiles[j:]) for j in tiles])
     return beta * basis.centres.real[:, None], bias

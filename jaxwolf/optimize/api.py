@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 from jax.tree_util import Partial
 
-from jaxwolf.devices import batch_that_fits, find_devices, is_traced, memory_budget
+from jaxwolf.devices import batch_that_fits, find_devices, home_device, is_traced
 from jaxwolf.optimize.base import Optimizer, Result, as_pytree
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
@@ -22,6 +22,7 @@ from jaxwolf.optimize.runs import Runs
 from jaxwolf.optimize.space import Space, parse_space
 from jaxwolf.options import check_count
 from jaxwolf.progress import Monitor
+from jaxwolf.sharding import shared_budget
 
 POLISH_EVALS_PER_DIMENSION = 200
 POLISH_SHARE = 0.2  # of `max_evals`, at most
@@ -124,9 +125,9 @@ def minimize(
     args = args if isinstance(args, tuple) else (args,)
     objective = Partial(_evaluate, as_pytree(fun), args, space, sign)
 
-    with nullcontext() if device is None else jax.default_device(devices[0]):
+    with nullcontext() if device is None else jax.default_device(home_device(devices)):
         if batch_size is None and hasattr(fun, "footprint"):
-            batch_size = batch_that_fits(fun.footprint, memory_budget(memory))
+            batch_size = batch_that_fits(fun.footprint, shared_budget(memory, devices))
         hunt = replace(hunt, batch_size=batch_size, devices=() if keys.ndim else tuple(devices))
         runs = _runs(keys, batch_size, hunt.width, devices)
         result = hunt.task(objective, keys.ravel() if runs else keys).run(monitor, runs)

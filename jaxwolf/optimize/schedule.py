@@ -23,56 +23,47 @@ Procedure = Generator[list[Task], list[Result], T]
 
 def run_alone(procedure: Procedure[T], monitor: Monitor, lanes: int) -> T:
     def run(tasks: list[Task]) -> list[Result]:
-        return map_in_lanes(lambda task: task.run(monitor), tasks, lanes)
+        return jax.device_get(map_in_lanes(lambda task: task.run(monitor), tasks, lanes))
 
-    return _drive([procedure], run, monitor)[0]
+    with monitor:
+        return _drive([procedure], run)[0]
 
 
 def run_together(
-    procedures: Sequence[Procedure[T]], monitor: Monitor, lanes: int, runs: Runs
+    procedures: Sequence[Procedure[T]], monitor: Monitor, height: int, runs: Runs
 ) -> list[T]:
     """Tasks of one form are stacked, always to the same height, so each form compiles once."""
-    height = -(-len(procedures) // lanes)
 
     def run(tasks: list[Task]) -> list[Result]:
         alike = defaultdict(list)
+        results: dict[int, Result] = {}
         for number, task in enumerate(tasks):
             leaves, form = jax.tree.flatten((task.init, task.step, task.start))
             alike[form, task.n_steps, *map(np.shape, leaves)].append(number)
-        stacks = []
         for numbers in alike.values():
-            n_stacks = lanes * -(-len(numbers) // (lanes * height))
-            stacks += [numbers[first::n_stacks] for first in range(min(n_stacks, len(numbers)))]
-        done = map_in_lanes(
-            lambda stack: _run_stack([tasks[n] for n in stack], height, monitor, runs),
-            stacks,
-            lanes,
-        )
-        results = dict(zip(np.concatenate(stacks), sum(done, []), strict=True))  # noqa: RUF017
+            for first in range(0, len(numbers), height):
+                stack = numbers[first : first + height]
+                found = _run_stack([tasks[number] for number in stack], height, monitor, runs)
+                results |= zip(stack, found, strict=True)
         return [results[number] for number in range(len(tasks))]
 
-    return _drive(procedures, run, monitor)
+    return _drive(procedures, run)
 
 
 def _drive(
-    procedures: Sequence[Procedure[T]], run: Callable[[list[Task]], list[Result]], monitor: Monitor
+    procedures: Sequence[Procedure[T]], run: Callable[[list[Task]], list[Result]]
 ) -> list[T]:
     answers: dict[int, Any] = dict.fromkeys(range(len(procedures)))
     outcomes: dict[int, T] = {}
-    try:
-        while answers:
-            asked = {}
-            for number, answer in answers.items():
-                try:
-                    asked[number] = procedures[number].send(answer)
-                except StopIteration as end:
-                    outcomes[number] = end.value
-            tasks = [task for each in asked.values() for task in each]
-            results = iter(run(tasks) if tasks else [])
-            answers = {number: [next(results) for _ in each] for number, each in asked.items()}
-    except BaseException:  # Ctrl-C reaches only this thread
-        monitor.cancel()
-        raise
+    while answers:
+        asked = {}
+        for number, answer in answers.items():
+            try:
+                asked[number] = procedures[number].send(answer)
+            except StopIteration as end:
+                outcomes[number] = end.value
+        results = iter(run([task for tasks in asked.values() for task in tasks]))
+        answers = {number: [next(results) for _ in tasks] for number, tasks in asked.items()}
     return [outcomes[number] for number in range(len(procedures))]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import get_tags
 
 from jaxwolf.estimators import validation
 from jaxwolf.optimize.ask_tell import AskTell
@@ -83,6 +84,11 @@ class WolfSearchCV(BaseSearchCV):
         self.space, self.optimizer, self.random_state = space, optimizer, random_state
         self.n_wolves, self.n_iter, self.max_evals = n_wolves, n_iter, max_evals
         self.patience, self.tol, self.time_limit = patience, tol, time_limit
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
 
     def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
         seed, monitor = validation.draw_seed(self.random_state), Monitor(self.time_limit, None)

@@ -55,7 +55,7 @@ class Plan:
     bandwidth: str
     robust: bool
     budget: int
-    devices: tuple[Any, ...]
+    devices: tuple[Any, ...]  # that share out the pack; none for one of a batch of fits
 
 
 class Candidate(NamedTuple):
@@ -141,7 +141,9 @@ class Tuner:
             self.first.kernel, self.first.view, not self.hunts_widths
         )
         tasks = [self._hunt_task(fitness)]
-        if self.plan.polish:  # a polish of no steps compiles while the pack hunts
+        if (
+            self.plan.polish and self.lanes > 1
+        ):  # a polish of no steps compiles while the pack hunts
             tasks.append(self._polish_task(self.first, THOROUGH, False)._replace(n_steps=0))
         self._record_hunt((yield tasks)[0], fitness.unit)
         ends_here = self.problem.kernel is not ANY_RADIAL and not self.frees_widths

@@ -13,7 +13,9 @@ NEW, NEW_Y = wave(100, seed=1)
 W = np.arange(90) % 4 * 0.5
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "laplace", "matern52", "linear", "poly", "sigmoid"])
+@pytest.mark.parametrize(
+    "kernel", ["rbf", "laplace", "manhattan", "matern52", "linear", "poly", "sigmoid"]
+)
 def test_equals_the_bordered_system(kernel):
     Y, sigma = np.c_[y, 50 + X[:, 2]], np.array([1.5, 2, 3])
     model = LSSVR(C=20, sigma=sigma, kernel=kernel, scale=None).fit(X, Y, sample_weight=W)

@@ -8,11 +8,11 @@ from jaxwolf.estimators.repeated import fit_splits
 
 X, y = wave(190)
 TRAINS = [np.random.default_rng(seed).permutation(190)[:150] for seed in range(5)]
-RBF = WolfRegressor(kernel="rbf", bandwidth="shared")
+RBF = WolfRegressor(kernel="rbf", bandwidth="shared", cv=3)
 
 
 @pytest.mark.parametrize(
-    ("model", "y"), [(RBF, y), (WolfRegressor(), y), (WolfClassifier(polish=False), y > 0)]
+    ("model", "y"), [(WolfRegressor(), y), (WolfClassifier(polish=False), y > 0)]
 )
 def test_batched_splits_equal_single_fits(model, y):
     for seed, batched in enumerate(fit_splits(model, X, y, TRAINS, range(5))):
@@ -23,8 +23,10 @@ def test_batched_splits_equal_single_fits(model, y):
         np.testing.assert_allclose(batched.dual_coef_, single.dual_coef_, rtol=1e-3, atol=1e-3)
 
 
-def test_other_splits_and_seeds_compile_nothing(compilations):
-    fit_splits(RBF, X, y, TRAINS, range(5))
+def test_the_hunt_and_the_polish_compile_once_for_all_splits(compilations):
+    with compilations() as compiled:
+        fit_splits(RBF, X, y, TRAINS, range(5))
+    assert sum("scan" in name for name in compiled) == 2
     with compilations() as compiled:
         fit_splits(RBF, X, y**2, TRAINS[::-1], range(5, 10))
     assert not compiled

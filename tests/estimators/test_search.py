@@ -45,7 +45,12 @@ class Probe(RegressorMixin, BaseEstimator):
             Ridge(), {"alpha": [0.1, 1.0]}, n_wolves=4, n_iter=1, cv=2, error_score="raise"
         ),
         WolfSearchCV(
-            LogisticRegression(), {"C": [0.1, 1.0]}, n_wolves=4, n_iter=1, cv=2, error_score="raise"
+            LogisticRegression(),
+            {"tol": [0.1, 0.01]},
+            n_wolves=4,
+            n_iter=1,
+            cv=2,
+            error_score="raise",
         ),
         LassoSelector(),
     ]
@@ -136,10 +141,11 @@ def test_a_lasso_that_selects_nothing_keeps_the_strongest_feature():
 
 
 def test_gsl_is_at_chance_on_shuffled_labels():
-    """Selecting before the split would score about 0.9 here."""
+    """Selecting before the split would lift `best_score_` far above chance."""
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(100, 300)), random.permutation(100) % 2
+    X, y = random.normal(size=(2100, 300)), random.permutation(2100) % 2
     gsl = make_pipeline(StandardScaler(), LassoSelector(), SVC())
     space = {"lassoselector__alpha": stats.loguniform(0.05, 0.5), "svc__C": SPACE["C"]}
     search = WolfSearchCV(gsl, space, scoring="roc_auc", **SMALL)
-    assert abs(cross_val_score(search, X, y, scoring="roc_auc").mean() - 0.5) < 0.15
+    assert search.fit(X[:100], y[:100]).best_score_ < 0.75
+    assert search.score(X[100:], y[100:]) == pytest.approx(0.5, abs=0.04)

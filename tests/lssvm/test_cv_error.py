@@ -65,7 +65,9 @@ def test_folds_of_several_tiles():
     np.testing.assert_allclose(errors, [refitted_error(X, y, splits, 100, 1)], rtol=1e-8)
 
 
-@pytest.mark.parametrize("kernel", ["laplace", "matern32", "matern52", "linear", "poly", "sigmoid"])
+@pytest.mark.parametrize(
+    "kernel", ["laplace", "manhattan", "matern32", "matern52", "linear", "poly", "sigmoid"]
+)
 def test_kernels_with_a_width_per_feature_and_duplicate_rows(kernel):
     twice, sigma = np.r_[X[:60], X[:23]], np.array([[1.5, 2, 4], [3, 1, 2]])
     wanted = [refitted_error(twice, y, FOLDS, 20, each, kernel=kernel) for each in sigma]

@@ -37,7 +37,10 @@ def test_jit_and_vmap_and_new_data_compile_once(x64, compilations):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"kernel": name} for name in ("rbf", "laplace", "matern32", "matern52", "linear")),
+        *(
+            {"kernel": name}
+            for name in ("rbf", "laplace", "manhattan", "matern32", "matern52", "linear")
+        ),
         *({"kernel": kernel} for kernel in ("poly", "sigmoid", cauchy)),
         {"kernel": "laplace", "cv": "loo"},
         {"cv": TimeSeriesSplit(2, gap=2), "sample_weight": np.arange(45) % 3},
