@@ -65,8 +65,9 @@ class WolfRegressor(WolfLSSVM, Regressor):
 
     Parameters
     ----------
-    kernel : "auto", "rbf", "laplace", "matern32", "matern52", "linear", "poly", "sigmoid", function
-        "auto" races the first four. A function is JAX's, of two rows that are divided by sigma.
+    kernel : name or function
+        "auto" races "rbf", "matern52", "matern32", "laplace" and "manhattan". There are also
+        "linear", "poly" and "sigmoid". A function is JAX's, of two rows that are divided by sigma.
     kernel_params : dict
         Fixed values of the kernel's own parameters, such as "degree" and "coef0".
     bandwidth : "auto", "shared" or "per_feature"

@@ -45,7 +45,7 @@ class WolfForecaster(BaseEstimator):
         Steps in a season. "auto" reads it from the timestamps, or else from the autocorrelation.
     calendar : bool
         Whether timestamps give the time of day, week and year as inputs.
-    kernel : "rbf", "matern52", "matern32" or "laplace"
+    kernel : "rbf", "matern52", "matern32", "laplace" or "manhattan"
     cv : int
         The number of forward-chained validation blocks.
     optimizer, n_wolves, n_iter, patience, tune_size, random_state

@@ -22,6 +22,7 @@ from jaxwolf.progress import Monitor
 from jaxwolf.tuning.box import default_box
 from jaxwolf.tuning.fitness import PackFitness, Posterior, is_stepped
 from jaxwolf.tuning.problem import Problem
+from jaxwolf.tuning.screen import sparse_start
 
 HUNTED_KERNEL = "matern32"  # in the middle of the race for smoothness
 MAX_OFFSET = 2.5  # log10, between a feature's width and the common one
@@ -214,7 +215,13 @@ class Tuner:
     def _free_widths(self, shared: list[Candidate]) -> Procedure[list[Candidate]]:
         if not self.frees_widths:
             return shared
-        freed = yield from self._polish(shared, THOROUGH, free=True)
+        starts, problem = [*shared], self.problem
+        sparse = sparse_start(problem.data(self.best.view), problem.n_features, problem.n_tested)
+        if sparse is not None:
+            common = np.r_[self.box.apex[0], sparse[0], self.best.z[2 : len(self.box.names)]]
+            z = np.r_[common.clip(*self.box.limits.T), sparse[1:].clip(-MAX_OFFSET, MAX_OFFSET)]
+            starts, shared = [*starts, self._fresh(z=z)], [*shared, _best_of(shared)]
+        freed = yield from self._polish(starts, THOROUGH, free=True)
         if self.plan.bandwidth == "per_feature" or self._stepped:
             return freed
         # Widths that only follow noise gain about what their prior costs.

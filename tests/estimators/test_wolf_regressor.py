@@ -89,6 +89,12 @@ def test_hundreds_of_features():
     assert model.feature_importances_.argmax() == 1 and rmse(NEW_Y, model.predict(NEW)) < 0.9
 
 
+def test_a_curved_signal_among_hundreds_of_features():
+    (X, y), (new, new_y) = (wave(150, 200, seed=seed) for seed in range(2))
+    model = WolfRegressor().fit(X, y / 9 + np.abs(X[:, 5]))
+    assert model.score(new, new_y / 9 + np.abs(new[:, 5])) > 0.8
+
+
 def test_intervals_cover():
     covered = []
     for seed in range(8):
