@@ -67,12 +67,13 @@ def run() -> None:
         version, rows = in_fresh_process(table, python != older, python=python)
         ratios = [row["x SciPy"] for row in rows]
         note = (
-            f"Least ratio {min(ratios):.2f} (target 2: {verdict(min(ratios) >= 2)}). Geometric mean "
+            f"Least ratio {min(ratios):.2f} (target 2: {verdict(min(ratios) >= 2)}). "
+            "Geometric mean "
             f"{gmean(ratios):.2f} (target 3: {verdict(gmean(ratios) >= 3)}; the goal is 5)."
         )
         show(f"One candidate, warm, on jax {version}", rows, note)
     print(
         f"SciPy has its best thread setting. The machine's float64 matrix product ran at "
         f"{peers.product_rate() / 1e9:.0f} GFLOP/s; the share counts only the operations that the "
-        "tree needs, without padding or kernels. OLD_JAX_PYTHON names an interpreter with jax 0.9.2."
+        "tree needs, without padding or kernels. OLD_JAX_PYTHON names a Python with jax 0.9.2."
     )

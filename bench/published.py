@@ -64,7 +64,8 @@ def igwo_svm() -> None:
     means = runs.drop(columns="data").groupby("optimiser", sort=False).mean()
     gaps = [tests[hunter] - tests["gwo"] for hunter in means.index]
     means["p against gwo"] = [wilcoxon(gap).pvalue if gap.any() else 1 for gap in gaps]
-    note = "Mean accuracy on sonar and glass, 6 splits each. 20 wolves have 10 generations, not the paper's 50."
+    note = "Mean accuracy on 6 splits each of sonar and glass. 20 wolves, 10 generations."
+    note += " The papers take 50."
     show("IGWO-SVM", means.reset_index(), note)
 
 
@@ -85,7 +86,7 @@ def photovoltaic_run(hunter: str, seed: int) -> dict:
 
 def photovoltaic() -> None:
     runs = in_parallel(photovoltaic_run, [(h, s) for h in ("gwo", "igwo-random") for s in range(8)])
-    note = "Mean accuracy of 8 runs. The 30% hold-out scores the candidates; the test is a separate file."
+    note = "Mean accuracy of 8 runs. A 30% hold-out scores the candidates; a separate file tests."
     show("Photovoltaic faults", runs.groupby("optimiser").mean().reset_index(), note)
 
 
@@ -172,7 +173,8 @@ def ga_lssvm() -> None:
             accuracy, seconds = np.transpose(runs)
             row = {"kernel": kernel, "optimiser": hunter, "test accuracy": accuracy.mean()}
             rows.append(row | {"deviation": accuracy.std(ddof=1), "median s": np.median(seconds)})
-    note = "Vehicle, 10 runs of 220 candidates. 30% of the rows train and 30% score them; the winner is refitted on both, and 40% test it."
+    note = "Vehicle, 10 runs of 220 candidates. 30% of the rows train and 30% score them."
+    note += " The winner is refitted on both, and 40% test it."
     show("GA-LSSVM", rows, note)
 
 

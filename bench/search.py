@@ -50,5 +50,5 @@ def run() -> None:
         ratio = np.min([row["mealpy s, one core"], peer]) / min(row["jaxwolf s, one core"], seconds)
         row |= {"best / best": ratio, "target 2": verdict(ratio >= 2), "distinct": search.n_evals_}
         rows.append(row | {"jaxwolf accuracy": search.best_score_, "mealpy accuracy": accuracy})
-    note = "Warm, on LIBSVM's box with 5 folds. mealpy runs in the interpreter that MEALPY_PYTHON names."
+    note = "Warm, on LIBSVM's box with 5 folds. MEALPY_PYTHON names mealpy's interpreter."
     show(f"{N_WOLVES * N_ITER} candidates of an RBF SVC", rows, note)

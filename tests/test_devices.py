@@ -24,7 +24,7 @@ assert jax.device_count() == int(sys.argv[1])
 tuned = WolfRegressor(kernel="rbf", bandwidth="shared", cv=2, device=device)
 keys, trains = jax.random.split(jax.random.key(0), 5), np.arange(180).reshape(3, 60)
 with jax.enable_x64(True):
-    runs = minimize(lambda x: (x**2).sum(), [(-1, 2)], key=keys, optimizer="gwo", n_iter=3, device=device)
+    runs = minimize(sum, [(-1, 2)], key=keys, optimizer="gwo", n_iter=3, device=device)
 results = [
     cv_error(X[:60], y[:60], C=[1, 2, 3, 4, 5], sigma=1, cv=2, device=device),
     tuned.fit(X[:60], y[:60]).predict(X[:5]),

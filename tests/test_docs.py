@@ -1,4 +1,4 @@
-"""The manual's examples, the docstrings' and the notebooks all run, and its links lead somewhere."""
+"""The manual's examples, the docstrings' and the notebooks run, and its links work."""
 
 import doctest
 import re

@@ -63,7 +63,7 @@ class Job:
         return make_splits(self.cv, self.X, self.labels, self.groups, self.seed, self.y)
 
     def splits_of(self, rows: np.ndarray, cv: Any) -> CV:
-        """Folds are drawn anew on a subsample, so that they are even. Given splits are cut to it."""
+        """Folds are drawn anew on a subsample, to be even. Given splits are cut to it."""
         if cv is self.cv and len(rows) == len(self.w):
             return self.splits
         if not np.isscalar(cv):
@@ -104,7 +104,7 @@ class LSSVM(BaseEstimator):
     verbose: bool | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit to X (rows, features). Weights are frequencies; `cv` keeps a group's rows together."""
+        """Fit to X (rows, features). Weights are frequencies; folds keep groups whole."""
         before = dict(vars(self))
         try:
             with devices.computing(self.device):
@@ -163,8 +163,8 @@ class LSSVM(BaseEstimator):
         solution, calibration = self._solve_and_calibrate(job, data, params, trust)
         if not np.isfinite(solution.coef).all():
             raise np.linalg.LinAlgError(
-                f"With C={choice.C:.3g} the system is too close to singular to solve accurately, or "
-                "the kernel is not positive definite. Lower C, or scale the features."
+                f"With C={choice.C:.3g} the system is too close to singular to solve accurately, "
+                "or the kernel is not positive definite. Lower C, or scale the features."
             )
         calibration.optimism = choice.optimism
         self.kernel_, self.kernel_params_, self.scale_, self.C_, self.sigma_, _ = choice
@@ -215,7 +215,7 @@ class LSSVM(BaseEstimator):
         return [solution._replace(bias=solution.bias + offset) for solution in solutions]
 
     def _trust(self, job: Job, data: Data, params: Params) -> np.ndarray:
-        """Outliers' discounts: by leave-one-out in a sample, and by its model for the other rows."""
+        """Outliers' discounts: by leave-one-out in a sample, and by its model for the rest."""
         rows = job.sample(planning.tuning_rows("auto", len(job.w), job.budget))
         sample, trust = data.take(rows), np.ones(len(job.w))
         inside = robust.reweigh(sample, params, robust.first_trust(sample))

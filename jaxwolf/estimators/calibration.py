@@ -30,9 +30,10 @@ class HeldOut:
         check_between("coverage", coverage, 0, 1)
         count = max(self.w.sum(), np.count_nonzero(self.w))
         if coverage * (count + 1) > count + 1e-9:
+            needed = np.ceil(coverage / (1 - coverage) - 1e-9)
             raise ValueError(
-                f"coverage={coverage} needs at least {np.ceil(coverage / (1 - coverage) - 1e-9):.0f} "
-                f"held-out rows, and the model has {count:.0f}."
+                f"coverage={coverage} needs at least {needed:.0f} held-out rows, and the model "
+                f"has {count:.0f}."
             )
         level, errors = min(1, coverage * (count + 1) / count), np.abs(self.truth - self.predicted)
         return np.quantile(errors, level, axis=0, weights=self.w, method="inverted_cdf")

@@ -49,8 +49,8 @@ def cv_objective(
     if dtype == np.float64 and not jax.config.jax_enable_x64:
         raise ValueError(
             "cv_objective computes in float64, and JAX's 64-bit mode is off. Call "
-            "jax.config.update('jax_enable_x64', True), or work inside `with jax.enable_x64(True):`, "
-            "or pass dtype='float32'."
+            "jax.config.update('jax_enable_x64', True), or work inside "
+            "`with jax.enable_x64(True):`, or pass dtype='float32'."
         )
     X, labels = check_array(X, dtype=np.float64, input_name="X"), None
     check_consistent_length(X, y)

@@ -44,7 +44,7 @@ class Backtest:
 
 
 def first_tested_step(start: Any, y: Any, history: History) -> int:
-    """Where `start` lies on the history's even grid. It counts y's own rows, which may skip steps."""
+    """Where `start` lies on the history's even grid. It counts y's rows, which may skip steps."""
     rows = time_index(y).sort_values()
     if isinstance(start, Real) and not isinstance(start, Integral):
         check_between("start, as a share of the rows,", start, 0, 1)

@@ -25,9 +25,7 @@ from jaxwolf.progress import Monitor
 from jaxwolf.sharding import shared_budget
 from jaxwolf.tuning.window import WindowTuner, window_at
 
-RELATIVE_ADVANTAGE = (
-    0.03  # of the error: relative units also follow growth, and adapt the intervals
-)
+RELATIVE_ADVANTAGE = 0.03  # of the error: relative units follow growth, and adapt the intervals
 TRAINING_SHARE = 0.8
 SHARED_WITH_LSSVR = ("kernel", "solver", "n_centers", "device", "memory", "verbose")
 
@@ -84,7 +82,7 @@ class WolfForecaster(BaseEstimator):
     verbose: bool | None = None
 
     def fit(self, y: Any, X: Any = None) -> Self:
-        """Fit to an array or a pandas Series. `X` holds other series, observed at the same steps."""
+        """Fit to an array or a pandas Series. `X` holds other series at the same steps."""
         return self._fit(read_history(y, X))
 
     def predict(self, y: Any = None, X: Any = None) -> Any:
@@ -200,8 +198,8 @@ class WolfForecaster(BaseEstimator):
             raise ValueError(f"The last {self.window_} values of y, a whole window, are missing.")
         if stale := np.argmax(~np.isnan(history.y[::-1])):
             warnings.warn(
-                f"The last {stale} values of y are missing, and were taken to equal the one before. "
-                "The intervals do not allow for that.",
+                f"The last {stale} values of y are missing, and were taken to equal the one "
+                "before. The intervals do not allow for that.",
                 stacklevel=3,
             )
         return history

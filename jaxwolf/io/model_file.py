@@ -1,4 +1,4 @@
-"""The model file: a zip of one JSON document and NumPy arrays. Opening it runs none of its content."""
+"""The model file: a zip of one JSON document and NumPy arrays. Opening it runs no code."""
 
 import json
 import os
@@ -76,7 +76,8 @@ def load(path: str | os.PathLike[str], *, kernel: Callable[..., Any] | None = No
             if document["version"] > FORMAT_VERSION:
                 raise _Unreadable(
                     f"{path} was written by jaxwolf {document['written_by']} in format "
-                    f"{document['version']}; this version reads up to {FORMAT_VERSION}. Upgrade jaxwolf."
+                    f"{document['version']}; this version reads up to {FORMAT_VERSION}. "
+                    "Upgrade jaxwolf."
                 )
             return _decode(document["model"], archive, kernel)
     except _Unreadable:

@@ -31,6 +31,7 @@ class Branch(NamedTuple):
     kept: tuple[int, ...]  # tiles that only some do
     n_splits: int
     children: tuple["Branch", ...]
+    cost: int  # with its children's, in Cholesky factorisations of one tile
 
     def after(self, pivot: int) -> tuple[int, ...]:
         return self.pivots[self.pivots.index(pivot) + 1 :] + self.kept
@@ -42,16 +43,15 @@ def plan_tree(trains: Trains) -> Branch:
     sets = [frozenset(train) for train in trains]
 
     @cache
-    def best(first: int, last: int, done: frozenset[int]) -> tuple[int, Branch]:
+    def best(first: int, last: int, done: frozenset[int]) -> Branch:
         shared = frozenset.intersection(*sets[first:last])
         pivots, kept = shared - done, frozenset.union(*sets[first:last]) - shared
         forks = [(best(first, m, shared), best(m, last, shared)) for m in range(first + 1, last)]
-        fork = min(forks, key=lambda pair: pair[0][0] + pair[1][0], default=())
-        cost = (len(pivots) + len(kept)) ** 3 - len(kept) ** 3 + sum(cost for cost, _ in fork)
-        children = tuple(child for _, child in fork)
-        return cost, Branch(tuple(sorted(pivots)), tuple(sorted(kept)), last - first, children)
+        fork = min(forks, key=lambda pair: pair[0].cost + pair[1].cost, default=())
+        cost = (len(pivots) + len(kept)) ** 3 - len(kept) ** 3 + sum(each.cost for each in fork)
+        return Branch(tuple(sorted(pivots)), tuple(sorted(kept)), last - first, fork, cost)
 
-    return best(0, len(sets), frozenset())[1]
+    return best(0, len(sets), frozenset())
 
 
 # The transposes below cost nothing: they hand LAPACK the column order that it wants.

@@ -39,7 +39,9 @@ class Folds:
 
     def held_out(self, params: Params) -> Array:
         """(splits, test rows, targets)"""
-        by_tree = map_batches(lambda tree: tree._predict(params), self, 1)
+        # Recomputing each tree for a gradient keeps the memory at that of one.
+        predict = jax.checkpoint(Folds._predict) if len(self.places) > 1 else Folds._predict
+        by_tree = map_batches(lambda tree: predict(tree, params), self, 1)
         return by_tree.reshape(-1, *by_tree.shape[2:])
 
     def _predict(self, params: Params) -> Array:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxwolf.devices import on_cpu
-from jaxwolf.lssvm.fold_tree import Trains, strip_count
+from jaxwolf.lssvm.fold_tree import Trains, plan_tree, strip_count
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
 Rounding = Callable[[int], int]
 PAD = -1
+ENTRY_COST = 300  # operations of a matrix product that take as long as one entry of the kernel
 MAX_TILES = 14  # the program, and so its compilation, grows with the cube of this
 
 
@@ -79,12 +80,12 @@ def cut(rows: np.ndarray, tile: int) -> np.ndarray:
 
 
 def lay_out(
-    splits: Splits, n_rows: int, rounding: Rounding = int, tile: int | None = None
+    splits: Splits, n_rows: int, rounding: Rounding = int, block: int | None = None
 ) -> Layout:
     """The cheapest layout: one tree for k-fold or nested splits, several for repeated k-fold,
     and one for each split when they have too little in common."""
     layouts = (
-        _layout(splits, n_rows, size, rounding, tile)
+        _layout(splits, n_rows, size, rounding, block)
         for size in range(1, min(len(splits), MAX_TILES) + 1)
         if len(splits) % size == 0
     )
@@ -92,7 +93,7 @@ def lay_out(
 
 
 def _layout(
-    splits: Splits, n_rows: int, size: int, rounding: Rounding, tile: int | None
+    splits: Splits, n_rows: int, size: int, rounding: Rounding, block: int | None
 ) -> Layout | None:
     """Trees of `size` consecutive splits. Rows that the same splits train on form a cell."""
     cells, repeats = [], []
@@ -115,7 +116,7 @@ def _layout(
     if len(codes) > MAX_TILES:
         return None
     sizes = np.array([max(len(tree.get(c, ())) for tree in cells) for c in codes])
-    tile = tile or _best_tile(sizes, rounding)
+    tile = block or _best_tile(sizes, rounding)
     counts = -(-sizes // tile)
     rows = np.stack(
         [
@@ -130,7 +131,9 @@ def _layout(
     ).reshape(len(cells), -1, tile)
     owners = np.repeat(codes, counts)
     trains = tuple(tuple(np.flatnonzero(owners >> bit & 1).tolist()) for bit in range(size))
-    cost = len(cells) * float(max(map(len, trains)) * tile) ** 3 * size**0.7 / 3
+    # Blocks of a given size are Nyström's, whose work grows only with the rows.
+    solving = 0 if block else plan_tree(trains).cost * float(tile) ** 3 / 3
+    cost = len(cells) * (solving + ENTRY_COST * float(len(owners) * tile) ** 2 / 2)
     return Layout(rows, np.stack([r[i] for r, i in zip(repeats, rows, strict=True)]), trains, cost)
 
 

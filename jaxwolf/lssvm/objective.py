@@ -12,6 +12,7 @@ from jax.tree_util import register_dataclass
 from jaxwolf.lssvm.folds import Folds
 from jaxwolf.lssvm.kernels import Kernel, Params, dot_products, static, unpack
 from jaxwolf.lssvm.layout import (
+    ENTRY_COST,
     PAD,
     Data,
     Rounding,
@@ -27,7 +28,7 @@ from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES, Score, UserSco
 
 CV = Splits | Literal["loo"]
 BUILT_IN = {*REGRESSION_SCORES.values(), *CLASS_SCORES.values()}
-INVERSE_COST = 3  # in n³ operations; above its true cost, since the tree's gradient is cheaper
+INVERSE_COST = 2.5  # in n³ operations; above its true cost, since the tree's gradient is cheaper
 
 
 @register_dataclass
@@ -57,9 +58,10 @@ class CVObjective:
         dtype = jax.tree.leaves(self.design)[0].dtype
         point, extra = jnp.asarray(point, dtype), len(self.kernel.tuned)
         if point.ndim != 1 or len(point) not in (2, 2 + extra, 1 + self.n_features + extra):
+            own = "".join(f", then {name}" for name in self.kernel.tuned)
             raise ValueError(
-                f"A point is log10 C, then log10 of 1 or {self.n_features} widths"
-                f"{''.join(f', then {name}' for name in self.kernel.tuned)}; got shape {point.shape}."
+                f"A point is log10 C, then log10 of 1 or {self.n_features} widths{own}; "
+                f"got shape {point.shape}."
             )
         return unpack(point, self.kernel)
 
@@ -139,7 +141,9 @@ def _design(
         return LeaveOut(data.take(every_row), tests.T)
     block = None if centres is None else even_tile(tests.shape[1], block_rows())
     layout = lay_out(cv, n_rows, rounding, block)
-    by_inverse = INVERSE_COST * float(n_rows) ** 3 + len(tests) * float(tests.shape[1]) ** 3
+    by_inverse = (INVERSE_COST * n_rows + 2 * ENTRY_COST) * n_rows**2 + len(tests) * float(
+        tests.shape[1]
+    ) ** 3
     if centres is None and by_inverse < layout.cost and _complementary(cv, n_rows):
         return LeaveOut(data.take(every_row), tests)
     tiles = data.take(layout.rows)

@@ -34,6 +34,6 @@ def coefficients(solutions: Array, w: Array) -> tuple[Array, Array]:
 
 
 def trusted(diagonal: Array, w: Array, C: Array) -> Array:
-    """Whether rounding in K is small beside I/C. Past that, a solve succeeds with a wrong answer."""
+    """Whether rounding in K is small beside I/C. Past that, a solve is silently wrong."""
     rounding = jnp.finfo(diagonal.dtype).eps * jnp.sqrt(((diagonal * w) ** 2).sum())
     return C * rounding < TRUSTED_ERROR

@@ -13,7 +13,7 @@ from jaxwolf.devices import is_traced, tuned_jit
 from jaxwolf.progress import Monitor
 
 CHUNK_STEPS = 128
-CHUNK_SECONDS = 0.25
+CHUNK_SECONDS = 1.0  # each call maps its working memory anew, so shorter ones waste time
 
 
 @partial(tuned_jit, static_argnames="length")

@@ -48,7 +48,8 @@ def check_bounds(bounds: Any) -> dict[str, np.ndarray]:
     """A user's bounds, as (low, high) in search coordinates."""
     if bounds is not None and not isinstance(bounds, Mapping):
         raise ValueError(
-            f"bounds must be a dict such as {{'C': (0.1, 1e4), 'sigma': (0.1, 10)}}; got {bounds!r}."
+            f"bounds must be a dict such as {{'C': (0.1, 1e4), 'sigma': (0.1, 10)}}; "
+            f"got {bounds!r}."
         )
     checked = {}
     for name, pair in (bounds or {}).items():

@@ -89,7 +89,7 @@ def test_the_budget_counts_candidates():
 
 def test_failures_rank_last_and_are_counted_even_when_a_whole_generation_fails():
     search = WolfSearchCV(Probe(limit=2), {"a": stats.uniform(0, 10)}, optimizer="random", cv=2)
-    with pytest.warns(FitFailedWarning, match="(?s)candidates failed.*too large"):
+    with pytest.warns(FitFailedWarning, match=r"(?s)candidates failed.*too large"):
         results = search.set_params(n_wolves=1, n_iter=20).fit(X, y).cv_results_
     failed = results["param_a"].astype(float) > 2
     assert len(failed) == 20
@@ -98,7 +98,7 @@ def test_failures_rank_last_and_are_counted_even_when_a_whole_generation_fails()
 
 
 def test_total_failure_names_the_cause():
-    with pytest.raises(ValueError, match="(?s)candidates failed.*too large"):
+    with pytest.raises(ValueError, match=r"(?s)candidates failed.*too large"):
         WolfSearchCV(Probe(limit=-1), {"a": [1, 2]}, **SMALL).fit(X, y)
     with pytest.raises(ArithmeticError):
         WolfSearchCV(Probe(limit=-1), {"a": [1, 2]}, error_score="raise", **SMALL).fit(X, y)
@@ -130,7 +130,7 @@ def test_groups_several_scores_and_swapped_steps():
 
 @pytest.mark.parametrize("space", [{}, {"C": 1.0}, {"C": []}, "C", {"nothing": [1]}])
 def test_a_bad_space_is_named(space):
-    with pytest.raises(ValueError, match="space|Invalid parameter"):
+    with pytest.raises(ValueError, match=r"space|Invalid parameter"):
         WolfSearchCV(SVC(), space, **SMALL).fit(X, y)
 
 

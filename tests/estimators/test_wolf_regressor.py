@@ -123,7 +123,7 @@ def test_the_default_box_widens(polish):
 
 
 def test_a_users_box_holds_every_width_and_its_edge_is_reported():
-    with pytest.warns(ConvergenceWarning, match="best (C|sigma) lies on the"):
+    with pytest.warns(ConvergenceWarning, match=r"best (C|sigma) lies on the"):
         model = WolfRegressor(bounds={"C": (0.01, 0.1), "sigma": (1, 2)}).fit(X, y)
     assert pytest.approx(0.1) == model.C_ and model.on_edge_["C"] == "high"
     assert np.min(model.sigma_) >= 1 - 1e-9 and np.max(model.sigma_) <= 2 + 1e-9

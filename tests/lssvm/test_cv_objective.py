@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from oracle import refitted_error, wave
-from sklearn.model_selection import KFold, TimeSeriesSplit
+from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit
 
 from jaxwolf import cv_objective
 
@@ -57,6 +57,14 @@ def test_gradients_equal_finite_differences_with_duplicate_rows(options, x64):
     differences = [(both(point + step)[0] - both(point - step)[0]) / 2e-5 for step in steps]
     assert np.abs(differences[:4]).min() > 1e-6
     np.testing.assert_allclose(both(point)[1], differences, rtol=1e-5, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("cv", "n_trees"),
+    [(10, 1), (TimeSeriesSplit(3, gap=23), 1), (RepeatedKFold(n_splits=5, n_repeats=3), 3)],
+)
+def test_splits_share_as_few_trees_as_they_can(cv, n_trees, x64):
+    assert len(cv_objective(*wave(1800), cv=cv).design.places) == n_trees
 
 
 def test_a_point_of_the_wrong_length_is_named(x64):
