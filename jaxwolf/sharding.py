@@ -15,7 +15,7 @@ AXIS = "devices"
 
 def _shard(function: Callable[[Any], Any], items: Any, devices: Sequence[Any]) -> Any:
     mesh = Mesh(np.array(devices), (AXIS,))
-    specs = {"in_specs": PartitionSpec(AXIS), "out_specs": PartitionSpec()}
+    specs: dict[str, Any] = {"in_specs": PartitionSpec(AXIS), "out_specs": PartitionSpec()}
     return jax.shard_map(function, mesh=mesh, check_vma=False, **specs)(items)
 
 

@@ -32,7 +32,7 @@ def make_splits(cv: Any, X: Any, labels: Any, groups: Any, seed: int, y: Any = N
         )
     splits = []
     for pair in cv:
-        if not np.iterable(pair) or len(pair) != 2:
+        if not hasattr(pair, "__len__") or len(pair) != 2:
             raise ValueError("Each split in cv must be a pair (train indices, test indices).")
         splits.append((_indices(pair[0], n_rows), _indices(pair[1], n_rows)))
         if len(splits) * n_rows > MAX_INDICES:

@@ -70,7 +70,8 @@ class WolfLSSVM(LSSVM):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """log10 C (n,), log10 sigma (n,) and the errors (C, sigma) that the hunt moved over."""
         check_is_fitted(self)
-        log_C, log_sigma = (np.linspace(*np.log10(self.bounds_[name]), n) for name in LOGARITHMIC)
+        low, high = np.log10([self.bounds_[name] for name in LOGARITHMIC]).T
+        log_C, log_sigma = np.linspace(low, high, n).T
         C, sigma = np.repeat(10**log_C, n), np.tile(10**log_sigma, n)
         errors = self._errors(
             self.hunted_kernel_, self.scale, C, sigma, X, y, sample_weight, groups

@@ -187,7 +187,8 @@ class WolfForecaster(BaseEstimator):
         if isinstance(y, float):
             raise ValueError(f"y must be a series; got {y}. Give coverage by name: coverage={y}.")
         if y is not None:
-            history = read_history(y, X, fitted.timeline and fitted.timeline.step).like(fitted)
+            step = fitted.timeline.step if fitted.timeline else None
+            history = read_history(y, X, step).like(fitted)
         elif X is not None:
             raise ValueError("X holds the inputs' past, beside y's. Give both, or neither.")
         if self.windows_.cycles and not history.timeline:

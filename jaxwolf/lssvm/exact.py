@@ -36,7 +36,7 @@ def solve_exact(
     rows = np.concatenate(pieces)
     trains = tuple(tuple(range(end)) for end in np.cumsum([len(piece) for piece in pieces]))
     tiles = data.take(rows)
-    R = np.asarray(_right_hand_sides(tiles, len(parts)))
+    R: Any = np.asarray(_right_hand_sides(tiles, len(parts)))
 
     solutions = None
     if dtype == np.float32:

@@ -98,13 +98,10 @@ def _layout(
     """Trees of `size` consecutive splits. Rows that the same splits train on form a cell."""
     cells, repeats = [], []
     for first in range(0, len(splits), size):
-        code, used, repeat = (
-            np.zeros(n_rows, int),
-            np.zeros(n_rows, bool),
-            np.ones(n_rows, np.int32),
-        )
+        code, used = np.zeros(n_rows, int), np.zeros(n_rows, bool)
+        repeat = np.ones(n_rows, np.int32)
         for bit, (train, test) in enumerate(splits[first : first + size]):
-            repeat = np.maximum(repeat, np.bincount(train, minlength=n_rows))
+            np.maximum(repeat, np.bincount(train, minlength=n_rows), out=repeat)
             code[train] |= 1 << bit
             used[train] = used[test] = True
         present = np.flatnonzero(np.bincount(code[used]))
@@ -118,17 +115,9 @@ def _layout(
     sizes = np.array([max(len(tree.get(c, ())) for tree in cells) for c in codes])
     tile = block or _best_tile(sizes, rounding)
     counts = -(-sizes // tile)
-    rows = np.stack(
-        [
-            np.concatenate(
-                [
-                    padded(tree.get(c, np.empty(0)), n * tile)
-                    for c, n in zip(codes, counts, strict=True)
-                ]
-            )
-            for tree in cells
-        ]
-    ).reshape(len(cells), -1, tile)
+    room = dict(zip(codes, (counts * tile).tolist(), strict=True))
+    filled = [padded(tree.get(c, np.empty(0)), room[c]) for tree in cells for c in codes]
+    rows = np.concatenate(filled).reshape(len(cells), -1, tile)
     owners = np.repeat(codes, counts)
     trains = tuple(tuple(np.flatnonzero(owners >> bit & 1).tolist()) for bit in range(size))
     # Blocks of a given size are Nyström's, whose work grows only with the rows.

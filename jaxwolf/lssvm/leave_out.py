@@ -60,7 +60,8 @@ def _invert(A: Array) -> Array:
     spans = [slice(start, start + size) for start in range(0, len(A), size)]
     tiles = tuple(range(len(spans)))
     W = invert_factor(lambda i, j: A[spans[i], spans[j]], len(tiles))
-    return assemble(cache(lambda i, j: sum(W[p, i].T @ W[p, j] for p in tiles[i:])), tiles)
+    inverse: Any = cache(lambda i, j: sum(W[p, i].T @ W[p, j] for p in tiles[i:]))
+    return assemble(inverse, tiles)
 
 
 _invert.defjvps(lambda change, inverse, A: -inverse @ change @ inverse)

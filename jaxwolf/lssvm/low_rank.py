@@ -79,7 +79,8 @@ def solve_low_rank(
     size = even_tile(len(data.w), nystrom.block_rows())
     per_call = len(devices) * min(BLOCKS_PER_CALL, -(-len(data.w) // size))
     lanes = _lanes(len(centres)) if len(devices) == 1 else 1
-    total, solutions = None, []
+    total: Any = None
+    solutions = []
 
     def sum_up(rows: np.ndarray) -> Moments:
         used = (rows != PAD).any(axis=1, keepdims=True).astype(float)

@@ -42,9 +42,8 @@ class Basis(NamedTuple):
     whitener: Factor | None = None
 
     def gram_tile(self, i: int, j: int) -> Array:
-        return _gram_tile(
-            self.params, *(jax.tree.map(lambda a, k=k: a[k], self.centres) for k in (i, j)), i == j
-        )
+        rows, columns = (Centres(self.centres.X[k], self.centres.real[k]) for k in (i, j))
+        return _gram_tile(self.params, rows, columns, i == j)
 
     def whitened(self) -> "Basis":
         return self._replace(whitener=invert_factor(self.gram_tile, len(self.centres.X)))
@@ -110,20 +109,21 @@ def solve(basis: Basis, sums: Moments, ridge: Any = 0.0) -> tuple[Array, Array]:
 
     Outside `jit` it runs tile by tile, on a few small programs that compile quickly.
     """
-    tiles = tuple(range(len(sums.zy)))
+    tiles, firsts = tuple(range(len(sums.zy))), sums._replace(zz={})
 
     def tile(i: int, j: int) -> Array:
         penalty = basis.gram_tile(i, j) if basis.whitener is None else None
-        return _normal_tile(sums._replace(zz=sums.zz[i, j]), penalty, basis.params.C, ridge, i, j)
+        return _normal_tile(sums.zz[i, j], firsts, penalty, basis.params.C, ridge, (i, j))
 
-    beta = cholesky_solver(tile, (tiles,))(_centred_targets(sums))
-    return _coefficients(basis, sums._replace(zz={}), beta)
+    beta = cholesky_solver(tile, (tiles,))(_centred_targets(firsts))
+    return _coefficients(basis, firsts, beta)
 
 
 @jax.jit
-def _normal_tile(sums: Any, penalty: Array | None, C: Any, ridge: Any, i: Any, j: Any) -> Array:
-    z_sum, eye = sums.zy[:, -1], (i == j) * jnp.eye(len(sums.zz), dtype=sums.zz.dtype)
-    centred = sums.zz - jnp.outer(z_sum[i], z_sum[j] / sums.y[-1])
+def _normal_tile(zz: Array, sums: Moments, penalty: Any, C: Any, ridge: Any, at: Any) -> Array:
+    i, j = at
+    z_sum, eye = sums.zy[:, -1], (i == j) * jnp.eye(len(zz), dtype=zz.dtype)
+    centred = zz - jnp.outer(z_sum[i], z_sum[j] / sums.y[-1])
     return centred + (eye if penalty is None else penalty) / C + ridge * eye
 
 

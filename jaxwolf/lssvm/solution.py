@@ -32,9 +32,8 @@ class Solution(NamedTuple):
         for start in range(0, n_rows, size):
             block = X[start : start + size]
             full = np.pad(block, ((0, size - len(block)), (0, 0)), mode="edge")
-            values[start : start + size] = np.asarray(_kernel_sum(self.params, tiles, full))[
-                : len(block)
-            ]
+            sums = np.asarray(_kernel_sum(self.params, tiles, full))
+            values[start : start + size] = sums[: len(block)]
         return values + self.bias
 
     def importances(self) -> np.ndarray:
@@ -47,9 +46,8 @@ class Solution(NamedTuple):
         start, end = self.support[random.integers(len(self.support), size=(2, IMPORTANCE_POINTS))]
         points = start + random.random((IMPORTANCE_POINTS, 1)) * (end - start)
         energy = np.asarray(_energies(self.params, self._tiles(), points, end - start))
-        shares = (energy / np.maximum(energy.sum(axis=1, keepdims=True), np.finfo(float).tiny)).sum(
-            0
-        )
+        totals = energy.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        shares = (energy / totals).sum(axis=0)
         return shares / shares.sum() if shares.any() else shares
 
     def _tiles(self) -> Data:

@@ -48,7 +48,7 @@ class Hunt:
     batch_size: int | None = field(metadata={"static": True})
     devices: tuple[Any, ...] = field(default=(), metadata={"static": True})  # share out the pack
 
-    def task(self, objective: Objective, key: Array) -> Task:
+    def task(self, objective: Objective, key: Any) -> Task:
         step = Partial(Hunt.step, self, as_pytree(objective))
         return Task(Partial(Hunt.init, self), step, key, int(self.arena.n_iter), "hunt")
 

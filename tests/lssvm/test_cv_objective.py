@@ -43,6 +43,7 @@ def test_jit_and_vmap_and_new_data_compile_once(x64, compilations):
         ),
         *({"kernel": kernel} for kernel in ("poly", "sigmoid", cauchy)),
         {"kernel": "laplace", "cv": "loo"},
+        {"cv": RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)},
         {"cv": TimeSeriesSplit(2, gap=2), "sample_weight": np.arange(45) % 3},
         {"kernel": "matern32", "n_centers": 12},
     ],
