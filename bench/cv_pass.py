@@ -5,6 +5,7 @@ import sys
 
 import jax
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.stats import gmean
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import KFold
@@ -21,19 +22,22 @@ PACKS = {300: 48, 517: 24, 1000: 16, 2003: 8, 4000: 8}  # rows: candidates
 def measure(n_rows: int, n_folds: int, with_textbook: bool) -> dict[str, float]:
     X, y = map(scale, make_friedman1(n_rows, 8, noise=1, random_state=0))
     folds = list(KFold(n_folds, shuffle=True, random_state=0).split(X))
-    pack, repeats = peers.pack(PACKS[n_rows]), 3 if n_rows < 2000 else 1
+    pack, repeats = peers.pack(PACKS[n_rows]), 5 if n_rows < 2000 else 2 if n_rows < 4000 else 1
 
     def ours():
         return cv_error(X, y, C=pack[:, 0], sigma=pack[:, 1], cv=folds)
 
     cold, _ = timed(ours)
-    warm, errors = timed(ours, max(2, repeats))
-    careful = np.inf
+    warm, errors = timed(ours, repeats)
+    careful, distances = np.inf, cdist(X, X, "sqeuclidean")
+    some = pack[: len(pack) // 4]  # its time does not depend on the candidate
     for threads in {1, os.cpu_count()}:
         with threadpool_limits(threads):
-            seconds, expected = timed(lambda: peers.careful_scipy(X, y, folds, pack), repeats)
-        careful = min(careful, seconds)
-    np.testing.assert_allclose(errors, expected, rtol=1e-8)
+            seconds, expected = timed(
+                lambda: peers.careful_scipy(distances, y, folds, some), repeats
+            )
+        careful = min(careful, seconds * len(pack) / len(some))
+    np.testing.assert_allclose(errors[: len(some)], expected, rtol=1e-8)
     row = {"rows": n_rows, "folds": n_folds, "candidates": len(pack), "compile s": cold - warm}
     row |= {"jaxwolf ms": 1e3 * warm / len(pack), "SciPy ms": 1e3 * careful / len(pack)}
     row["x SciPy"] = careful / warm
@@ -73,7 +77,8 @@ def run() -> None:
         )
         show(f"One candidate, warm, on jax {version}", rows, note)
     print(
-        f"SciPy has its best thread setting. The machine's float64 matrix product ran at "
+        f"SciPy has its best thread setting, and its distances for free. "
+        "The machine's float64 matrix product ran at "
         f"{peers.product_rate() / 1e9:.0f} GFLOP/s; the share counts only the operations that the "
         "tree needs, without padding or kernels. OLD_JAX_PYTHON names a Python with jax 0.9.2."
     )

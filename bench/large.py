@@ -67,7 +67,7 @@ def run() -> None:
     real = {name: in_fresh_process(fit, name, {}) | {"boosting": boosting(name)} for name in TABLES}
     note = "Split 80/20 with seed 42. Boosting has up to 2,000 trees. Coverage is of 90% intervals."
     show("Real tables", real.values(), note)
-    plain = [in_fresh_process(fit, name, {"tune_size": 1500}) for name in TABLES[:3]]
+    plain = [in_fresh_process(fit, name, {"tune_size": 1500}) for name in TABLES[:2]]
     note = "`tune_size=1500` takes the subsample's hyper-parameters as they are."
     show("Without the correction for the full size", plain, note)
     tenth, million = generated = [in_fresh_process(fit, n, {}) for n in (100_000, 1_000_000)]

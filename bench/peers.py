@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from scipy import linalg
-from scipy.spatial.distance import cdist
 
 from bench.common import rmse, timed
 
@@ -17,9 +16,9 @@ def product_rate() -> float:
     return 2 * len(A) ** 3 / timed(lambda: A @ B, 4)[0]
 
 
-def careful_scipy(X, y, folds, candidates):
-    """Distances once, the kernel once a candidate, and one Cholesky a fold, in place."""
-    distances, errors = cdist(X, X, "sqeuclidean"), []
+def careful_scipy(distances, y, folds, candidates):
+    """From squared distances: the kernel once a candidate, and one Cholesky a fold, in place."""
+    errors = []
     for C, sigma in candidates:
         K, by_fold = np.exp(distances * (-0.5 / sigma**2)), []
         for train, test in folds:

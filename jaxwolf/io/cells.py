@@ -96,7 +96,9 @@ def _decode(data: bytes, options: ReadOptions, notes: list[str]) -> str:
             return data.decode(options.encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding {options.encoding} does not fit: {error}.") from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0)
+    # Other encodings are hardly ever valid UTF-8, while UTF-8 is often valid GBK.
+    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
     if match is None:
         raise ValueError(
             "not text in UTF-8, UTF-16, GBK or Windows-1252. Name its encoding with --encoding; "

@@ -114,3 +114,9 @@ def test_finding_a_column(tmp_path):
     assert [table.find(name) for name in wanted] == ["T", "t", "Flow Rate", "T", "Flow Rate"]
     with pytest.raises(ValueError, match="Did you mean 'Flow Rate'"):
         table.find("Flow Rote")
+
+
+@pytest.mark.parametrize("name", ["Veë Dôvä-Naçtöfä", "Süd", "µ°é", "温度"])
+def test_utf_8_is_never_taken_for_another_encoding(name, tmp_path):
+    (tmp_path / "t.csv").write_text("site,y\n" + f"{name},1\nSüd,2\nnorth,3\n" * 14, "utf-8")
+    assert read_table(tmp_path / "t.csv").text("site")[0] == name
