@@ -50,8 +50,8 @@ def start_python():
 
     yield start
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -14,7 +14,7 @@ from jaxwolf.lssvm.kernels import ANY_RADIAL, Params, rbf
 from jaxwolf.lssvm.pack import GRADIENT_FOOTPRINT, pack_batch
 from jaxwolf.lssvm.robust import first_trust, reweigh
 from jaxwolf.optimize.base import Result
-from jaxwolf.optimize.driver import plan_hunt
+from jaxwolf.optimize.driver import Hunt, plan_hunt
 from jaxwolf.optimize.polish import polish_task
 from jaxwolf.optimize.runs import Task
 from jaxwolf.optimize.schedule import Procedure
@@ -138,13 +138,13 @@ class Tuner:
         return float(np.exp((len(self.box.names) + offsets) / self.problem.n_tested))
 
     def _search(self) -> Procedure[None]:
+        hunt, key = self._plan_hunt(), np.array([len(self.hunts), self.problem.seed], np.uint32)
         fitness = self.problem.pack_fitness(
             self.first.kernel, self.first.view, not self.hunts_widths
         )
-        tasks = [self._hunt_task(fitness)]
-        if (
-            self.plan.polish and self.lanes > 1
-        ):  # a polish of no steps compiles while the pack hunts
+        tasks = [hunt.task(fitness, key)]
+        if self.plan.polish and self.lanes > 1:
+            # A polish of no steps compiles while the pack hunts.
             tasks.append(self._polish_task(self.first, THOROUGH, False)._replace(n_steps=0))
         self._record_hunt((yield tasks)[0], fitness.unit)
         ends_here = self.problem.kernel is not ANY_RADIAL and not self.frees_widths
@@ -152,7 +152,7 @@ class Tuner:
         if self.problem.kernel.function is rbf and self.best.z[0] > self.box.apex[0] + 1:
             yield from self._walk_valley()
 
-    def _hunt_task(self, fitness: PackFitness) -> Task:
+    def _plan_hunt(self) -> Hunt:
         sides, budget = self.box.sides, self.plan.max_evals
         if self.hunts_widths:
             sides = np.repeat(sides, [1, self.n_offsets] + [1] * (len(sides) - 2), axis=0)
@@ -165,8 +165,7 @@ class Tuner:
             batch_size=self.batch_size,
             **self.plan.hunt,
         )
-        hunt = replace(hunt, batch_size=min(self.batch_size, hunt.width), devices=self.plan.devices)
-        return hunt.task(fitness, np.array([len(self.hunts), self.problem.seed], np.uint32))
+        return replace(hunt, batch_size=min(self.batch_size, hunt.width), devices=self.plan.devices)
 
     def _record_hunt(self, hunt: Result, unit: float) -> None:
         self._count(hunt)

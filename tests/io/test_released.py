@@ -23,4 +23,4 @@ def answers(model):
 def test_a_released_file_gives_the_answers_that_it_gave(path):
     expected = json.loads((FOLDER / "answers.json").read_text())[path.stem]
     for found, then in zip(answers(load(path)), expected, strict=True):
-        assert found == pytest.approx(then, rel=1e-6)
+        assert found == (then if isinstance(then[0], str) else pytest.approx(then, rel=1e-6))
