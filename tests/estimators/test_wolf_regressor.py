@@ -15,6 +15,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 from sklearn.preprocessing import scale
 
 from jaxwolf import WolfRegressor
+from jaxwolf.optimize.catalogue import OPTIMIZERS
 
 X, y = wave(150)
 NEW, NEW_Y = wave(1000, seed=1)
@@ -141,6 +142,26 @@ def test_max_evals_bounds_all_stages(max_evals):
         < WolfRegressor(max_evals=max_evals, patience=None).fit(X, y).n_evals_
         <= max_evals
     )
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_every_optimiser_tunes(optimizer):
+    model = shared_rbf(optimizer=optimizer, polish=False, widen=False, cv=2, max_evals=160)
+    assert model.fit(X, y).score(NEW, NEW_Y) > 0.8
+    assert model.n_evals_ <= 160
+
+
+@pytest.mark.parametrize(
+    "options", [{"cv": "loo"}, {"n_centers": 50}, {"dtype": "float32"}], ids=str
+)
+def test_the_whole_race_runs_on_every_engine(options):
+    model = WolfRegressor(**{"cv": 2} | options).fit(X, y)
+    assert model.score(NEW, NEW_Y) > 0.9
+    assert model.sigma_[2] > model.sigma_[0]
+
+
+def test_auto_takes_manhattan_for_steps_that_add_up():
+    assert WolfRegressor().fit(X, np.sign(X).sum(axis=1)).kernel_ == "manhattan"
 
 
 def test_a_time_limit_still_gives_a_model():
