@@ -73,7 +73,11 @@ def verdict(met: Any) -> str:
 
 def show(title: str, rows: Any, note: str = "") -> None:
     table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
-    text = table.replace(np.nan, None).to_markdown(index=False, floatfmt=".4g", missingval="")
+    text = (
+        table.astype(object)
+        .where(table.notna(), None)
+        .to_markdown(index=False, floatfmt=".4g", missingval="")
+    )
     print("\n\n".join(filter(None, [f"## {title}", note, text])), end="\n\n", flush=True)
 
 

@@ -70,24 +70,24 @@ def run() -> None:
     X, X_test, y, y_test = rows()
     table = [{"tuner": "jaxwolf, warm", "s": warm}, {"tuner": "jaxwolf, cold", "s": cold}]
     table = [row | {"test RMSE": error} for row in table]
-    peers = {
-        "Optuna, 60 trials of KernelRidge": (with_optuna, 5, (1, None)),
-        "himalaya, 20 widths": (with_himalaya, 10, (None,)),
-        "GridSearchCV 20 x 20, all cores": (with_grid, 10, (None,)),
+    peers = {  # the search, its BLAS threads, and the targets warm and cold
+        "Optuna, 60 trials of KernelRidge": (with_optuna, None, 5, 2),
+        "the same, BLAS held to one thread": (with_optuna, 1, 5, 2),
+        "himalaya, 20 widths": (with_himalaya, None, 10, None),
+        "GridSearchCV 20 x 20, all cores": (with_grid, None, 10, None),
     }
-    for name, (tune, target, thread_settings) in peers.items():
-        seconds = np.inf
-        for threads in thread_settings:
-            with threadpool_limits(threads):
-                taken, model = timed(lambda tune=tune: tune(X, y))
-            seconds = min(seconds, taken)
+    for name, (tune, threads, *targets) in peers.items():
+        with threadpool_limits(threads):
+            seconds, model = timed(lambda tune=tune: tune(X, y))
         row = {"tuner": name, "s": seconds, "test RMSE": rmse(y_test, model.predict(X_test))}
-        judged = f"{target}: {verdict(seconds >= target * warm)}"
-        table.append(row | {"x jaxwolf warm": seconds / warm, "target": judged})
-    ratio = table[2]["s"] / cold
+        for (state, ours), target in zip(
+            {"warm": warm, "cold": cold}.items(), targets, strict=True
+        ):
+            row[f"x {state}"] = seconds / ours
+            row[f"{state} target"] = target and f"{target}: {verdict(seconds >= target * ours)}"
+        table.append(row)
     note = (
-        f"Cold, in a new process after the imports, jaxwolf is {ratio:.2f} times as fast as Optuna "
-        f"at its best thread setting (target 2: {verdict(ratio >= 2)}). A further fit on 983 rows "
+        "Cold is the first fit in a new process, after the imports. A further fit on 983 rows "
         f"compiled {n_compiled} programs (target 0: {verdict(not n_compiled)})."
     )
     show("Tuning a shared RBF on 1,000 California rows", table, note)
