@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 # scikit-learn sets no limit, and a polynomial kernel with a large gamma may never converge.
@@ -11,11 +12,10 @@ STALLED = rf"Solver terminated early \(max_iter={MAX_ITER}\)"
 
 def search_settings(estimator: Any, candidate: dict[str, Any]) -> dict[str, Any]:
     """Settings that hold while a candidate is scored, and not for the final fit."""
-    given = estimator.get_params() | candidate
-    parts = {"": estimator} | {f"{name}__": part for name, part in given.items()}
-    settings = {}
-    for prefix, part in parts.items():
-        if isinstance(part, SVC | SVR | NuSVC | NuSVR | OneClassSVM):
-            own = candidate.get(f"{prefix}max_iter", part.max_iter)
-            settings[f"{prefix}max_iter"] = MAX_ITER if own == -1 else own
-    return settings
+    model = clone(estimator).set_params(**clone(candidate, safe=False))
+    parts = {"": model} | {f"{name}__": part for name, part in model.get_params().items()}
+    return {
+        f"{prefix}max_iter": MAX_ITER
+        for prefix, part in parts.items()
+        if isinstance(part, SVC | SVR | NuSVC | NuSVR | OneClassSVM) and part.max_iter == -1
+    }

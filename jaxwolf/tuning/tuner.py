@@ -240,7 +240,7 @@ class Tuner:
         finalists = [_best_of(scouts[:3]), *scouts[3:]]
         close = [each for each in finalists if each.error < CONTENDER * self.best.error]
         polished = yield from self._polish(close, THOROUGH, self.per_feature)
-        self.best = _best_of([self.best, *polished])
+        self.best = _best_of([self.best, *polished, *scouts])
 
     def _reweigh(self) -> Procedure[None]:
         if self.plan.robust:
