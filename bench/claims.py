@@ -30,9 +30,9 @@ def in_linear_coordinates(point: jax.Array, objective: Any) -> jax.Array:
 
 def tune(X: Any, y: Any, seed: int, log: bool = True, **options: Any) -> tuple[Any, Any]:
     """C and sigma, and the hunt's result."""
-    objective = cv_objective(scale(X), scale(y), cv=5, random_state=seed)
     options = TEXTBOOK | options | {"key": seed}
     with jax.enable_x64(True):
+        objective = cv_objective(scale(X), scale(y), cv=5, random_state=seed)
         if log:
             found = minimize(objective, LOG_BOX, **options)
         else:
