@@ -27,8 +27,7 @@ def read_series(
     )
     if len({target, time, *others}) < 2 + len(others):
         raise ValueError("--target, --time and each --input must be different columns.")
-    dated = [name for name in table.cells if table.kind(name) == "date"]
-    if dated and not time:
+    if not time and (dated := [name for name in table.cells if table.kind(name) == "date"]):
         raise ValueError(
             f"{table.source} has dates in {dated[0]!r}. Name their column with --time."
         )
