@@ -4,31 +4,38 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 import jaxwolf
+from bench.cli import seconds
 from bench.common import in_fresh_process, show, timed
 from bench.large import peak_gb
 
-# Rows, features, and classes or 0 for a regression.
+KINDS = (3, 0), (300, 0), (3, 2), (300, 30)  # features, and classes or 0 for a regression
 SHAPES = [
-    *((rows, *rest) for rows in (50, 500, 5000) for rest in ((3, 0), (300, 0))),
-    *((rows, *rest) for rows in (500, 5000) for rest in ((3, 2), (300, 30))),
+    *((rows, *kind) for rows in (50, 500, 5000) for kind in KINDS),
     (50_000, 3, 0),
     (50_000, 300, 30),
 ]
 N_PREDICTED, WARM_UP_TO = 1000, 5000
 
 
-def generated(n_rows: int, n_features: int, n_classes: int):
+def generated(n_rows: int, n_features: int, n_classes: int = 0):
     random = np.random.default_rng(7)
     X = random.normal(size=(n_rows, n_features))
     y = np.tanh(X[:, 0] * X[:, 1]) + np.abs(X[:, 2]) + random.normal(0, 0.2, n_rows)
     return X, pd.qcut(y, n_classes, labels=False) if n_classes else y
 
 
-def calls(n_rows: int, n_features: int, n_classes: int) -> dict:
+def series(n_steps: int) -> np.ndarray:
+    steps = np.random.default_rng(7).normal(0, 0.2, n_steps)
+    return steps.cumsum() + np.sin(np.arange(n_steps) * np.pi / 6)
+
+
+def estimator_calls(n_rows: int, n_features: int, n_classes: int) -> dict:
     X, y = generated(n_rows + N_PREDICTED, n_features, n_classes)
     X, new, y, truth = X[:n_rows], X[n_rows:], y[:n_rows], y[n_rows:]
     model = jaxwolf.WolfClassifier() if n_classes else jaxwolf.WolfRegressor()
@@ -38,22 +45,79 @@ def calls(n_rows: int, n_features: int, n_classes: int) -> dict:
         row["warm fit"] = timed(lambda: model.fit(X, y))[0]
         row["frozen fit"] = timed(lambda: model.freeze().fit(X, y))[0]
     calibrated = model.predict_proba if n_classes else model.predict_interval
-    row["predict"] = timed(lambda: model.predict(new), 2)[0]
-    row["first interval"] = timed(lambda: calibrated(new))[0]
+    for name, call in {"predict": model.predict, "interval": calibrated}.items():
+        row[f"cold {name}"], row[f"warm {name}"] = (timed(lambda c=call: c(new))[0] for _ in "cw")
     with tempfile.TemporaryDirectory() as folder:
         row["save"] = timed(lambda: jaxwolf.save(model, Path(folder, "model")))[0]
         row["load"] = timed(lambda: jaxwolf.load(Path(folder, "model")))[0]
-    return row | {"peak GB": peak_gb(), "score": model.score(new, truth)}
+    row |= {"peak GB": peak_gb(), "score": model.score(new, truth)}
+    if not n_classes:
+        boosting = HistGradientBoostingRegressor(random_state=0).fit(X, y)
+        row["boosting"] = boosting.score(new, truth)
+    return row
+
+
+def ripples(x):
+    return jnp.sum((x - 1) ** 2 + jnp.sin(5 * x))
+
+
+def hunt(n_dimensions: int):
+    return jaxwolf.minimize(ripples, [(-5, 5)] * n_dimensions, key=0).x.block_until_ready()
+
+
+def compare(n_dimensions: int):
+    return jaxwolf.study((ripples, [(-5, 5)] * n_dimensions), ["gwo", "pso"]).summary()
+
+
+def forecast(n_steps: int):
+    return jaxwolf.WolfForecaster(horizon=6).fit(series(n_steps)).predict_interval()
+
+
+OTHER_CALLS = {
+    "`minimize` in {} dimensions": (hunt, 3, 300),
+    "`study` of 2 optimisers and 30 seeds in {} dimensions": (compare, 3, 300),
+    "`WolfForecaster` on {:,} steps, with an interval": (forecast, 50, 500, 5000),
+}
+
+
+def other_call(name: str, size: int) -> dict:
+    cold, warm = (timed(lambda: OTHER_CALLS[name][0](size))[0] for _ in range(2))
+    return {"call": name.format(size), "cold": cold, "warm": warm}
+
+
+def commands(n_rows: int, n_features: int) -> list[dict]:
+    X, y = generated(n_rows, n_features)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        table, steps, model = (f"{folder}/{name}" for name in ("a.csv", "b.csv", "a.wolf"))
+        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(table, index=False)
+        pd.DataFrame({"y": series(n_rows)}).to_csv(steps, index=False)
+        lines = [
+            ("fit", table, "--target", "y", "--out", model),
+            ("predict", model, table, "--interval", "0.9"),
+            ("forecast", steps, "--target", "y", "--horizon", "6"),
+        ]
+        for line in lines if n_features < 10 else lines[:2]:
+            row = {"command": line[0], "rows": n_rows, "features": n_features}
+            rows.append(row | {run: seconds(folder, *line) for run in ("empty cache", "again")})
+    return rows
+
+
+def logged(result):
+    print(result, file=sys.stderr)
+    return result
 
 
 def run() -> None:
-    rows = []
-    for shape in SHAPES:
-        rows.append(in_fresh_process(calls, *shape))
-        print(rows[-1], file=sys.stderr)
+    rows = [logged(in_fresh_process(estimator_calls, *shape)) for shape in SHAPES]
     note = (
-        f"Defaults, each row in a new process. Predictions are of {N_PREDICTED:,} rows. The frozen "
-        "fit is `LSSVR`'s or `LSSVC`'s. For classes the interval is `predict_proba`, and the score "
-        "is accuracy in place of R²."
+        "Defaults, each row in a new process. The target is tanh(x₀x₁) + |x₂| and noise, and "
+        f"classes are its quantiles. Predictions are of {N_PREDICTED:,} rows. The frozen fit is "
+        "`LSSVR`'s or `LSSVC`'s. For classes the interval is `predict_proba`, and the score is "
+        "accuracy in place of R²."
     )
-    show("Seconds", pd.DataFrame(rows).round(3), note)
+    show("Estimators, in seconds", pd.DataFrame(rows).round(3), note)
+    cases = [(name, size) for name, (_, *sizes) in OTHER_CALLS.items() for size in sizes]
+    show("Other calls, in seconds", [logged(in_fresh_process(other_call, *c)) for c in cases])
+    shapes = (100, 3), (500, 300), (5000, 3)
+    show("Commands, in seconds", [row for shape in shapes for row in logged(commands(*shape))])
