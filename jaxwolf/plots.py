@@ -4,13 +4,11 @@ Names of columns and classes are shown literally, in an installed Chinese font w
 """
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -19,15 +17,14 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
+from jaxwolf.drawing import axes_or_new, label_axes, literal_text, shorten
+
 TRUE, PREDICTED, ACCENT = "#333333", "#1f6fb2", "#d9480f"
-CJK_FONTS = ["Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC"]
-CJK_FONTS += ["Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "SimHei"]
-LONGEST_NAME = 28
 
 
 def convergence(model: Any, ax: Axes | None = None) -> Axes:
     """The best score after each generation, for a tuned estimator or a result of `minimize`."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     if is_estimator := not hasattr(model, "history"):
         check_is_fitted(model, "history_")
     histories = np.asarray(model.history_ if is_estimator else model.history)
@@ -42,7 +39,7 @@ def convergence(model: Any, ax: Axes | None = None) -> Axes:
     if 0 < 100 * histories.min() < histories.max():
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return _label(ax, "generation", "cross-validated error" if is_estimator else "best value")
+    return label_axes(ax, "generation", "cross-validated error" if is_estimator else "best value")
 
 
 def pack_path(
@@ -53,7 +50,7 @@ def pack_path(
     The landscape costs `n` x `n` evaluations. Pass `groups` if the fit had them.
     """
     log_c, log_sigma, errors = model.landscape(X, y, n=n, **fit_params)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     # Levels at quantiles resolve the valley, which even steps would flatten into one colour.
     levels = np.unique(np.quantile(errors[np.isfinite(errors)], np.linspace(0, 1, 13) ** 2))
     if len(levels) > 1:
@@ -71,17 +68,17 @@ def pack_path(
     ax.plot(*leaders.T, color=ACCENT, marker=".", label="the leader's path")
     ax.plot(*leaders[-1], color=ACCENT, marker="*", markersize=14, markeredgecolor="white")
     ax.legend(fontsize="small")
-    return _label(ax, "log10 C", "log10 sigma")
+    return label_axes(ax, "log10 C", "log10 sigma")
 
 
 def predicted_vs_true(
     y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = ""
 ) -> Axes:
     true, predicted = _one_target(y_true, y_pred)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     _dots(ax, true, predicted)
     ax.axline((true.mean(), true.mean()), slope=1, color=TRUE, linewidth=1)
-    return _label(ax, f"true {_short(name)}", f"predicted {_short(name)}")
+    return label_axes(ax, f"true {shorten(name)}", f"predicted {shorten(name)}")
 
 
 def row_order(
@@ -93,21 +90,21 @@ def row_order(
 ) -> Axes:
     """True and predicted values row by row. `interval` is what `predict_interval` returns."""
     true, predicted = _one_target(y_true, y_pred)
-    ax, rows = _axes(ax), np.arange(1, len(true) + 1)
+    ax, rows = axes_or_new(ax), np.arange(1, len(true) + 1)
     if interval is not None:
         _band(ax, rows, interval)
     ax.plot(rows, predicted, color=PREDICTED, linewidth=1, label="predicted")
     ax.plot(rows, true, ".", color=TRUE, markersize=4, label="true")
     _legend_above(ax)
-    return _label(ax, "row", _short(name))
+    return label_axes(ax, "row", shorten(name))
 
 
 def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = "") -> Axes:
     true, predicted = _one_target(y_true, y_pred)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     _dots(ax, predicted, true - predicted)
     ax.axhline(0, color=TRUE, linewidth=1)
-    return _label(ax, f"predicted {_short(name)}", "true − predicted")
+    return label_axes(ax, f"predicted {shorten(name)}", "true − predicted")
 
 
 def importance(
@@ -119,21 +116,21 @@ def importance(
     labels = getattr(model, "feature_names_in_", numbered) if names is None else names
     check_consistent_length(shares, labels)
     largest = pd.Series(shares).groupby(np.asarray(labels), sort=False).sum().nlargest(most)[::-1]
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     ax.barh(range(len(largest)), largest, color=PREDICTED)
-    ax.set_yticks(range(len(largest)), list(map(_short, largest.index)), **_literal())
-    return _label(ax, "importance", "")
+    ax.set_yticks(range(len(largest)), list(map(shorten, largest.index)), **literal_text())
+    return label_axes(ax, "importance", "")
 
 
 def confusion(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None) -> Axes:
-    ax, labels = _axes(ax), list(map(_short, unique_labels(y_true, y_pred)))
+    ax, labels = axes_or_new(ax), list(map(shorten, unique_labels(y_true, y_pred)))
     ConfusionMatrixDisplay.from_predictions(
         y_true, y_pred, ax=ax, cmap="Blues", colorbar=False, include_values=len(labels) <= 15
     )
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 24 else {}
-    ax.set_xticks(range(len(labels)), labels, **slant, **_literal())
-    ax.set_yticks(range(len(labels)), labels, **_literal())
-    return _label(ax, "predicted", "true")
+    ax.set_xticks(range(len(labels)), labels, **slant, **literal_text())
+    ax.set_yticks(range(len(labels)), labels, **literal_text())
+    return label_axes(ax, "predicted", "true")
 
 
 def roc(
@@ -143,18 +140,21 @@ def roc(
 
     `probabilities` and `classes` are a classifier's `predict_proba(X)` and `classes_`.
     """
-    ax, curves = _axes(ax), list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True))
+    ax, curves = (
+        axes_or_new(ax),
+        list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True)),
+    )
     handles, labels = [], []
     for label, chances in curves[-1:] if len(curves) == 2 else curves:
         is_member = np.asarray(y_true) == label
         if is_member.any() and not is_member.all():
             display = RocCurveDisplay.from_predictions(is_member, chances, ax=ax)
             handles.append(display.line_)
-            labels.append(f"{_short(label)} (AUC {display.roc_auc:.3f})")
+            labels.append(f"{shorten(label)} (AUC {display.roc_auc:.3f})")
     ax.plot([0, 1], [0, 1], ":", color=TRUE, linewidth=1)
     for text in ax.legend(handles[:12], labels[:12], loc="lower right", fontsize="small").texts:
-        text.set(**_literal())
-    return _label(ax, "false positive rate", "true positive rate")
+        text.set(**literal_text())
+    return label_axes(ax, "false positive rate", "true positive rate")
 
 
 def forecast(
@@ -165,7 +165,9 @@ def forecast(
     n_past: int | None = None,
 ) -> Axes:
     """The end of a series, and its forecast. By default the past shown is five horizons long."""
-    ax, past, future = _axes(ax), pd.Series(history).sort_index(), pd.Series(predicted)
+    ax, past, future = axes_or_new(ax), pd.Series(history).sort_index(), pd.Series(predicted)
+    if isinstance(past.index, pd.PeriodIndex):
+        past = past.to_timestamp()
     if not isinstance(predicted, pd.Series):
         past = past.reset_index(drop=True)
         future.index += len(past)
@@ -176,15 +178,7 @@ def forecast(
         _band(ax, future.index, interval)
     ax.plot(future.index, future, color=PREDICTED, marker=".", markersize=4, label="forecast")
     _legend_above(ax)
-    return _label(ax, _short(past.index.name or ""), _short(past.name or ""))
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot  # picks a window system, which a given `ax` never needs
-
-    return pyplot.subplots(layout="constrained")[1]
+    return label_axes(ax, shorten(past.index.name or ""), shorten(past.name or ""))
 
 
 def _one_target(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -208,25 +202,3 @@ def _band(ax: Axes, x: ArrayLike, interval: ArrayLike) -> None:
 
 def _legend_above(ax: Axes) -> None:
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
-
-
-def _label(ax: Axes, x: str, y: str) -> Axes:
-    ax.set_xlabel(x.strip(), **_literal())
-    ax.set_ylabel(y.strip(), **_literal())
-    return ax
-
-
-def _short(name: object) -> str:
-    text = "".join(sign if sign.isprintable() else " " for sign in str(name))
-    return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 9]}…{text[-8:]}"
-
-
-def _literal() -> dict[str, Any]:
-    """Text settings under which `$` starts no formula, and Chinese falls back to a font with it."""
-    return {"parse_math": False, "fontfamily": [*mpl.rcParams["font.family"], *_cjk_font()]}
-
-
-@cache
-def _cjk_font() -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [name for name in CJK_FONTS if name in installed][:1]

@@ -23,6 +23,7 @@ class Monitor:
                 )
         self.deadline = time.monotonic() + (time_limit or math.inf)
         self.verbose = verbose
+        self.paces: dict[object, float] = {}  # steps a second, of each program that has run
 
     @property
     def seconds_left(self) -> float:

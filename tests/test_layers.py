@@ -8,11 +8,11 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "jaxwolf"
 LAYERS = [
     {"cli", "__main__", "__init__"},
-    {"io", "plots", "report", "studies"},
+    {"drawing", "io", "plots", "report", "studies"},
     {"estimators", "forecasting", "search"},
     {"tuning"},
     {"optimize", "lssvm"},
-    {"devices", "sharding", "progress", "options"},
+    {"devices", "sharding", "progress", "options", "tracing"},
 ]
 
 

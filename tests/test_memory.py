@@ -1,16 +1,28 @@
 """Results and memory under a budget. How much is used at scale is measured in bench/."""
 
+import gc
 import tracemalloc
 
+import jax
 import numpy as np
 from oracle import wave
 
-from jaxwolf import LSSVR, cv_error
+from jaxwolf import LSSVR, WolfRegressor, cv_error
+from jaxwolf.lssvm import pack
 
 
-def test_64_wolves_on_2000_rows_in_256_mb():
+def test_64_wolves_on_2000_rows_in_256_mb(monkeypatch):
+    score, held = pack._score, []
+
+    def watched(*job):
+        compiled = jax.jit(score, static_argnums=(2, 3)).lower(*job).compile()
+        held.append(compiled.memory_analysis().temp_size_in_bytes)
+        return compiled(*job[:2])
+
+    monkeypatch.setattr(pack, "_score", watched)
     (X, y), C = wave(2000), np.logspace(-1, 3, 64)
     tight = cv_error(X, y, C=C, sigma=1, memory="256MB")
+    assert 0 < sum(held) < 256e6
     np.testing.assert_allclose(tight[::21], cv_error(X, y, C=C[::21], sigma=1), rtol=1e-10)
 
 
@@ -24,3 +36,16 @@ def test_a_million_predictions_hold_little_but_themselves():
         tracemalloc.stop()
     assert peak < 3 * predicted.nbytes
     np.testing.assert_allclose(predicted[-1000:], last, atol=1e-10)
+
+
+def test_fifty_fits_leave_no_arrays_or_programs_behind(compilations):
+    def live_after(seeds):
+        for seed in seeds:
+            WolfRegressor(random_state=seed).fit(*wave(80, seed=seed))
+        gc.collect()
+        return len(jax.live_arrays())
+
+    before = live_after(range(3))
+    with compilations() as compiled:
+        assert live_after(range(3, 53)) <= before
+    assert len(compiled) < 20  # a few for each kernel that wins, and none for each fit

@@ -11,6 +11,7 @@ def use_private_cache() -> None:
 
     JAX reads these variables when it is imported. A user's own values win.
     """
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # jax 0.9 logs a warning for each hit
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
     folder = user_cache_path("jaxwolf", appauthor=False)

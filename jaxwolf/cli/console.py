@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import click
@@ -24,7 +25,8 @@ class OneLineErrors(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the console cannot show
             sys.stdout.reconfigure(errors="backslashreplace")
         with _one_line(), warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {_flat(message)}")
+            say_once = cache(say)
+            warnings.showwarning = lambda text, *_, **__: say_once(f"Warning: {_flat(text)}")
             return super().invoke(ctx)
 
 

@@ -13,7 +13,13 @@ from jaxwolf.cli.options import COUNT, columns_option
 @click.command("fit")
 @click.argument("data", type=options.INPUT)
 @columns_option("--target", "What to predict: a name, or a place (-1 is last). May repeat.", True)
-@click.option("--out", type=options.OUTPUT, metavar="MODEL", help="The model file (DATA.wolf).")
+@click.option(
+    "--out",
+    type=options.OUTPUT,
+    callback=options.not_a_table,
+    metavar="MODEL",
+    help="The model file (DATA.wolf).",
+)
 @options.report_option
 @options.seed_option
 @options.json_option

@@ -21,7 +21,13 @@ from jaxwolf.cli.options import COUNT, columns_option
 )
 @click.option("--backtest/--no-backtest", default=True, help="First test on the last 20% (yes).")
 @click.option("--plot", type=options.OUTPUT, metavar="FILE.png", help="Draw the forecast.")
-@click.option("--save", type=options.OUTPUT, metavar="MODEL", help="Keep the model.")
+@click.option(
+    "--save",
+    type=options.OUTPUT,
+    callback=options.not_a_table,
+    metavar="MODEL",
+    help="Keep the model.",
+)
 @click.option("--window", type=COUNT, metavar="N", help="Past values to use (tuned).")
 @click.option("--season", type=COUNT, metavar="N", help="Steps in a season (recognised).")
 @click.option("--device", metavar="NAME", help="cpu, gpu or gpu:1.")

@@ -11,7 +11,7 @@ from jaxwolf.cli.console import print_json, say, say_all
 from jaxwolf.cli.dataset import find_columns, read_times
 from jaxwolf.cli.options import given
 from jaxwolf.cli.predictions import deliver
-from jaxwolf.io.atomic import atomic_write
+from jaxwolf.io.dates import on_own_clock
 from jaxwolf.io.table import Table
 
 PICTURES = ("png", "svg", "pdf")
@@ -34,7 +34,9 @@ def read_series(
     series = pd.DataFrame({name: table.numbers(name) for name in [target, *others]})
     # An empty row is a missing step, so rows count by their place in the file.
     index = read_times(table, time) if time else table.row_numbers - table.row_numbers[0] + 1
-    if index.dtype.kind == "f":
+    if time and index.dtype.kind == "M":
+        index = on_own_clock(table.text(time), index)
+    elif index.dtype.kind == "f":
         if (index % 1).any():
             raise ValueError(f"--time needs dates or whole numbers, and {time!r} holds fractions.")
         index = _as_dates(index.astype(np.int64))
@@ -45,9 +47,10 @@ def read_series(
 
 def _as_dates(steps: pd.Series) -> pd.Series:
     """Numbers such as 20240131 or 202401 are dates: as steps, each year would end in a gap."""
-    for layout, digits in (("%Y%m%d%H", 10), ("%Y%m%d", 8), ("%Y%m", 6)):
+    for layout, digits in (("%Y%m%d%H", 10), ("%Y%m%d", 8), ("%Y%m", 6), ("%G%V%u", 6)):
         if (steps // 10 ** (digits - 4)).between(1800, 2200).all():
-            dates = pd.to_datetime(steps.astype(str), format=layout, errors="coerce")
+            written = steps.astype(str) + "1" * layout.endswith("%u")  # a week by its Monday
+            dates = pd.to_datetime(written, format=layout, errors="coerce")
             if dates.notna().all():
                 return dates
     return steps
@@ -111,9 +114,9 @@ def _draw(y: pd.Series, result: pd.DataFrame, path: Path) -> None:
     from matplotlib.figure import Figure
 
     from jaxwolf import plots
+    from jaxwolf.drawing import save_figure
 
     figure = Figure(figsize=(9, 4), layout="constrained")
     plots.forecast(y, result["prediction"], result[["lower", "upper"]], ax=figure.subplots())
-    with atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+    save_figure(figure, path)
     say(f"Drew the forecast in {path}.")

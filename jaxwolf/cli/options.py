@@ -13,6 +13,16 @@ OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 COUNT = click.IntRange(1)
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
+NOT_CSV = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".gz", ".tsv")
+
+
+def not_a_table(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """Elsewhere --out names a CSV file, and that slip must not cost anybody a table."""
+    if path and path.suffix.lower() in (".csv", ".txt", *NOT_CSV):
+        raise click.BadParameter(f"this output is no table, so do not call it {path.name}.")
+    return path
+
+
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The seed (0)."
 )
@@ -20,12 +30,16 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
 )
 report_option = click.option(
-    "--report", type=OUTPUT, metavar="FILE.html", help="Write one page with metrics and plots."
+    "--report",
+    type=OUTPUT,
+    callback=not_a_table,
+    metavar="FILE.html",
+    help="Write one page with metrics and plots.",
 )
 
 
 def _check_csv_name(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".tsv"):
+    if path and path.suffix.lower() in NOT_CSV:
         raise click.BadParameter(f"the output is CSV, so call it {path.with_suffix('.csv')}.")
     return path
 
@@ -54,7 +68,7 @@ _READING: dict[str, dict[str, Any]] = {
         "type": click.Choice([".", ","]),
         "help": "The decimal mark, where 1,234 is unclear.",
     },
-    "date_order": {"type": click.Choice(["dmy", "mdy"]), "help": "What 01/02/2024 means."},
+    "date_order": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "What 01/02/03 means."},
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as big5 or shift_jis."},
     "missing": {"multiple": True, "metavar": "TEXT", "help": "One more marker of a missing cell."},
 }

@@ -25,7 +25,7 @@ def predict_command(model: Path, data: Path, out: Path | None, reading: Any, **e
     """Predict each row of a table with a saved model.
 
     Columns are matched by name. The result is CSV with a `prediction` column, one row for each
-    row of DATA, in the same order.
+    row of DATA that is not empty, in the same order.
     """
     from jaxwolf.cli.predictions import deliver, predict_table
     from jaxwolf.io.model_file import load

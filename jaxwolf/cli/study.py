@@ -106,8 +106,7 @@ def study_command(
         _check_folder(out, inputs)
     found = study(built, names, checkpoint=out and out / "checkpoint.jsonl", **settings)
 
-    tables = {"summary": found.summary(), "compare": found.compare(baseline)}
-    tables["ranks"] = found.ranks()
+    tables = found.tables(baseline)
     if out:
         found.write(out, baseline)
         say(f"Wrote the runs, tables and plots to {out}.")

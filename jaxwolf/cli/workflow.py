@@ -5,12 +5,15 @@ from time import perf_counter
 from typing import Any
 
 import click
+import numpy as np
+import pandas as pd
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import TimeSeriesSplit
 
 import jaxwolf
 from jaxwolf.cli.console import command_line, print_json, say, say_all
 from jaxwolf.cli.dataset import Dataset
+from jaxwolf.io.encoder import TableEncoder
 from jaxwolf.io.table_model import TableModel
 from jaxwolf.report.findings import Findings, as_text
 
@@ -84,15 +87,29 @@ def _print_findings(findings: Findings) -> None:
 
 
 def _save(dataset: Dataset, tuned: Any, out: Path) -> None:
-    """The encoder stays that of the training rows: the tuned widths belong to its features."""
     whole, estimator = dataset.whole, tuned
     if whole is not dataset.train:
-        estimator = tuned.freeze().fit(whole.X, whole.y, groups=whole.groups)
+        sigma = _carried_widths(tuned.sigma_, dataset.encoder, dataset.whole_encoder)
+        estimator = (
+            tuned.freeze().set_params(sigma=sigma).fit(whole.X, whole.y, groups=whole.groups)
+        )
         # Most of these rows chose the hyper-parameters, so the intervals need the same allowance.
         estimator.calibration_.optimism = tuned.calibration_.optimism
-    model = TableModel(dataset.encoder, estimator, dataset.targets, list(dataset.table.cells))
+    table = dataset.table
+    conventions = list(table.cells), table.options.missing, table.has_decimal_commas
+    model = TableModel(dataset.whole_encoder, estimator, dataset.targets, *conventions)
     jaxwolf.save(model, out)
     say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {out}.")
+
+
+def _carried_widths(sigma: Any, tuned: TableEncoder, whole: TableEncoder) -> Any:
+    """A feature that only the test rows bring takes its column's median width, or that of all."""
+    if not np.ndim(sigma):
+        return sigma
+    by_column = pd.Series(sigma).groupby(np.array(tuned.sources)).median()
+    known = dict(zip(tuned.feature_names, sigma, strict=True))
+    features = zip(whole.feature_names, whole.sources, strict=True)
+    return np.array([known.get(name, by_column.get(of, np.median(sigma))) for name, of in features])
 
 
 def _summary(dataset: Dataset, findings: Findings) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from jaxwolf import devices
 from jaxwolf.estimators import planning, validation
 from jaxwolf.estimators.calibration import Calibration, HeldOut
-from jaxwolf.estimators.scaling import ScaledRows, Scaling, fit_scaling
-from jaxwolf.estimators.splitting import make_splits, restrict, subsample
+from jaxwolf.estimators.scaling import ScaledRows, Scaling, fit_scaling, with_bounds
+from jaxwolf.estimators.splitting import last_splits, make_splits, restrict, subsample
 from jaxwolf.lssvm import robust
 from jaxwolf.lssvm.exact import solve_exact
 from jaxwolf.lssvm.kernels import Kernel, Params, find_kernel
@@ -72,10 +72,10 @@ class Job:
         return make_splits(cv, rows, labels, groups, self.seed)
 
     def hold_out(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The last split of these rows."""
+        """One split of these rows, which is the last of `cv` if that tests enough of them."""
         leaves_one = isinstance(self.cv, str) and self.cv == "loo"
         n_folds = min(5, len(rows) if self.groups is None else len(np.unique(self.groups[rows])))
-        return self.splits_of(rows, n_folds if leaves_one else self.cv)[-1]  # type: ignore[return-value]
+        return last_splits(self.splits_of(rows, n_folds if leaves_one else self.cv), len(rows))
 
 
 class Choice(NamedTuple):
@@ -171,6 +171,9 @@ class LSSVM(BaseEstimator):
         self.params_ = {"C": self.C_, "sigma": self.sigma_, **self.kernel_params_}
         self.solver_ = "exact" if job.n_centres is None else "nystrom"
         self.scaling_, self.calibration_ = job.scaling(choice.scale), calibration
+        if choice.scale == "bounded":
+            sample = data.take(job.sample(CALIBRATION_ROWS))
+            self.scaling_ = with_bounds(self.scaling_, job.X, job.w, sample)
         flat = job.y.ndim == 1 and job.Y.shape[1] == 1
         self.support_vectors_ = solution.support
         self.intercept_ = solution.bias[0].item() if flat else solution.bias

@@ -41,7 +41,7 @@ def plan_centres(
 ) -> int | None:
     """The number of Nyström centres, or None for the exact solver. Refuses what cannot fit."""
     check_choice("solver", solver, ("auto", "exact", "nystrom"))
-    (n_rows, n_features), limits = shape, sizes()
+    n_rows, limits = shape[0], sizes()
     if n_centers is not None:
         check_count("n_centers", n_centers)
         if solver == "exact":
@@ -62,10 +62,10 @@ def plan_centres(
         n_centers = min(
             limits.centres, max(2 * FEWEST_CENTRES, int((limits.operations / n_rows) ** 0.5))
         )
-        while n_centers > FEWEST_CENTRES and low_rank_bytes(n_centers, n_features) > budget:
+        while n_centers > FEWEST_CENTRES and solve_bytes(shape, n_centers) > budget:
             n_centers = int(0.9 * n_centers)
     n_centers = min(n_centers, n_rows)
-    needed = low_rank_bytes(n_centers, n_features)
+    needed = solve_bytes(shape, n_centers)
     require_memory(
         f"Nyström with {n_centers:,} centres", needed, budget, "Lower n_centers, or raise memory."
     )

@@ -72,8 +72,9 @@ class WolfRegressor(WolfLSSVM, Regressor):
         Fixed values of the kernel's own parameters, such as "degree" and "coef0".
     bandwidth : "auto", "shared" or "per_feature"
         "auto" keeps one width per feature if that gains more than noise would.
-    scale : "standard", "minmax", "log" or None
-        "log" evens out skewed columns and outliers. `kernel="auto"` tries it beside "standard".
+    scale : "standard", "bounded", "minmax", "log" or None
+        "bounded" standardises, and holds new rows near the training range. "log" evens out skewed
+        columns and outliers. With `kernel="auto"`, "standard" means a race of these two.
     robust : bool
         Discount rows whose target is an outlier, in tuning and in the fit.
     cv : int, "loo", scikit-learn splitter, or list of (train, test) indices

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
 from jaxwolf import devices
 from jaxwolf.estimators import planning
@@ -20,6 +19,12 @@ from jaxwolf.tuning.tuner import Tuner
 CPU_BATCH_BYTES = 4e9  # a CPU gains nothing from holding more splits at once
 
 
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    if hasattr(table, "iloc"):
+        return table.iloc[rows]
+    return (table if hasattr(table, "shape") else np.asarray(table))[rows]
+
+
 def fit_splits(
     estimator: Any, X: Any, y: Any, trains: Sequence[Any], seeds: Sequence[int], groups: Any = None
 ) -> list[Any]:
@@ -27,7 +32,7 @@ def fit_splits(
     models = [clone(estimator).set_params(random_state=seed) for seed in seeds]
 
     def parts(rows: np.ndarray) -> list[Any]:
-        return [None if whole is None else _safe_indexing(whole, rows) for whole in (X, y, groups)]
+        return [None if whole is None else take_rows(whole, rows) for whole in (X, y, groups)]
 
     if not isinstance(estimator, WolfLSSVM) or estimator.time_limit:
         tables = zip(models, map(parts, trains), strict=True)

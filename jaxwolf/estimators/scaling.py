@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from jaxwolf.lssvm.layout import Data
 from jaxwolf.options import check_choice
 
-SCALES = ("standard", "minmax", "log", None)
+SCALES = ("standard", "bounded", "minmax", "log", None)
 BLOCK_VALUES = 2**21
 QUANTILE_ROWS = 20_000
+LEAST_REACH, REACH_PER_ODDS = 0.1, 2.0  # in ranges of the training rows
 TAIL_START = 1.5  # standard deviations, beyond which "log" compresses both tails
 
 
@@ -50,6 +52,15 @@ class SoftTails(Affine):
 
 
 @dataclass(eq=False)
+class Clip:
+    low: np.ndarray
+    high: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return X.clip(self.low, self.high)
+
+
+@dataclass(eq=False)
 class Scaling:
     steps: list[Any]
 
@@ -75,6 +86,7 @@ class ScaledRows:
 
 
 def fit_scaling(scale: str | None, X: np.ndarray, w: np.ndarray) -> Scaling:
+    """For "bounded", which needs the targets, `with_bounds` adds the last step."""
     check_choice("scale", scale, SCALES)
     if scale is None:
         return Scaling([])
@@ -82,12 +94,30 @@ def fit_scaling(scale: str | None, X: np.ndarray, w: np.ndarray) -> Scaling:
     if scale == "minmax":
         return Scaling([unit])
     standard = _standardise(X, w, unit)
-    if scale == "standard":
+    if scale in ("standard", "bounded"):
         return Scaling([standard])
     rows = np.flatnonzero(w)
     if len(rows) > QUANTILE_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
     return Scaling([standard, *_log_steps(standard(X[rows]), w[rows])])
+
+
+def with_bounds(scaling: Scaling, X: np.ndarray, w: np.ndarray, sample: Data) -> Scaling:
+    """Hold each column near its training range, unless it has a trend that is worth following.
+
+    A wide kernel acts as a polynomial, so one far-out cell in a minor column would give a wild
+    prediction. No training row is changed.
+    """
+    low, high = scaling(_ends(X, w))
+    columns, targets = (_standardised(each, sample.w) for each in (sample.X, sample.Y))
+    explained = ((targets.T * sample.w @ columns / sample.w.sum()) ** 2).max(axis=0)
+    odds = explained / np.maximum(1 - explained, 1e-12)
+    reach = (high - low) * (LEAST_REACH + REACH_PER_ODDS * odds)
+    return Scaling([*scaling.steps, Clip(low - reach, high + reach)])
+
+
+def _standardised(X: np.ndarray, w: np.ndarray) -> np.ndarray:
+    return _standardise(X, w, _min_max(X, w))(X)
 
 
 def _blocks(X: np.ndarray, w: np.ndarray) -> Any:
@@ -97,9 +127,13 @@ def _blocks(X: np.ndarray, w: np.ndarray) -> Any:
         yield np.asarray(X[start : start + size], np.float64)[weights > 0], weights[weights > 0]
 
 
-def _min_max(X: np.ndarray, w: np.ndarray) -> Affine:
+def _ends(X: np.ndarray, w: np.ndarray) -> np.ndarray:
     ends = np.array([(b.min(axis=0), b.max(axis=0)) for b, _ in _blocks(X, w) if len(b)])
-    low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+    return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+
+
+def _min_max(X: np.ndarray, w: np.ndarray) -> Affine:
+    low, high = _ends(X, w)
     varies = high - low > 4 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
     return Affine(low, np.where(varies, high - low, np.inf))
 

@@ -9,6 +9,7 @@ from sklearn import model_selection
 from jaxwolf.lssvm.objective import CV
 
 MAX_INDICES = 1e9
+ENOUGH_TESTED = 1000
 RAREST_SHARE = 0.02  # of a subsample, for a class that has that many rows
 
 
@@ -24,7 +25,10 @@ def make_splits(cv: Any, X: Any, labels: Any, groups: Any, seed: int, y: Any = N
         _require_rows(n_rows, int(cv), cv)
         cv, X = _folds(int(cv), labels, groups, seed), np.empty((n_rows, 0))
     if hasattr(cv, "split") and not isinstance(cv, str):
-        cv = cv.split(X, y if labels is None else labels, groups)
+        given = X, y if labels is None else labels, groups
+        if hasattr(cv, "get_n_splits"):
+            _require_few(cv.get_n_splits(*given), n_rows)
+        cv = cv.split(*given)
     if isinstance(cv, str) or not np.iterable(cv):
         raise ValueError(
             "cv must be a number of folds (2 or more), 'loo', a scikit-learn splitter, or a list "
@@ -35,11 +39,26 @@ def make_splits(cv: Any, X: Any, labels: Any, groups: Any, seed: int, y: Any = N
         if not hasattr(pair, "__len__") or len(pair) != 2:
             raise ValueError("Each split in cv must be a pair (train indices, test indices).")
         splits.append((_indices(pair[0], n_rows), _indices(pair[1], n_rows)))
-        if len(splits) * n_rows > MAX_INDICES:
-            raise ValueError(f"cv has too many splits for {n_rows:,} rows. Use fewer folds.")
+        _require_few(len(splits), n_rows)
     if not splits:
         raise ValueError("cv gave no splits. A generator can be used only once: pass a list.")
     return splits
+
+
+def last_splits(splits: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The last split, joined with those before it until it tests enough rows to calibrate on."""
+    train, test = splits[-1]
+    least_train, enough = len(train) / 2, min(n_rows / 10, ENOUGH_TESTED)
+    for other_train, other_test in reversed(splits[:-1]):
+        if len(test) >= enough or len(shared := train[np.isin(train, other_train)]) < least_train:
+            break
+        train, test = shared, np.union1d(test, other_test)
+    return train, test
+
+
+def _require_few(n_splits: int, n_rows: int) -> None:
+    if n_splits * n_rows > MAX_INDICES:
+        raise ValueError(f"cv has too many splits for {n_rows:,} rows. Use fewer folds, or 'loo'.")
 
 
 def _require_rows(n_rows: int, needed: int, cv: Any) -> None:

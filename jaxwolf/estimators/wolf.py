@@ -138,11 +138,8 @@ class WolfLSSVM(LSSVM):
             budget=job.budget,
             devices=tuple(devices.find_devices(self.device)) if share_pack else (),
         )
-        scales = (
-            [self.scale, "log"]
-            if kernel is ANY_RADIAL and self.scale == "standard"
-            else [self.scale]
-        )
+        races = kernel is ANY_RADIAL and self.scale == "standard"
+        scales = ["bounded", "log"] if races else [self.scale]
         rows = self._tuning_rows(job)
         problem = self._problem(job, rows, job.splits_of(rows, self.cv), kernel, scales)
         return Tuner(problem, plan, job.monitor)

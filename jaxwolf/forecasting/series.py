@@ -83,6 +83,12 @@ def read_history(y: Any, X: Any = None, step: Step | None = None) -> History:
             f"y must be one series; got {target.shape[1]} columns. Pass the others as X."
         )
     name = y.name if isinstance(y, pd.Series) else None
+    index = target.index
+    if index.dtype.kind in "iu" and index.name is None and not index.is_monotonic_increasing:
+        raise ValueError(
+            "y's index has numbers out of order, which may be steps or the row labels that a sort "
+            "left behind. If they are steps, call sort_index(); if not, reset_index(drop=True)."
+        )
     table, inputs = _in_order(target, "y"), []
     if X is not None:
         others = _aligned(_numbers(X, "X"), target, isinstance(X, pd.Series | pd.DataFrame))

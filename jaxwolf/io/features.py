@@ -24,7 +24,9 @@ POSSIBLE_ID_NAME = re.compile(
 QUANTITY_NAME = re.compile(
     r"(?i)^[xt]\d*$|(^|[ _])(year|month|week|day|hour|time|age|cycle|step)|[年月天]|时间"
 )
+ID = "an id"
 FEWEST_ROWS = 10
+FEWEST_GROUPS = 10
 MOST_LABELS = 20
 
 
@@ -37,17 +39,15 @@ def choose_features(
     candidates = [name for name in table.cells if name not in exclude]
     for name in candidates:
         is_forced = name in keep or name in categorical or len(candidates) == 1
-        if not is_forced and (reason := _reason_by_name(table, name)):
+        reason = None if is_forced else _reason_by_name(table, name)
+        is_label = name in categorical or (reason == ID and _are_few(table.labels(name)))
+        if is_label or not reason:
+            features[name] = table.column(name, "text" if is_label else table.kind(name))
+            is_first = name == next(iter(table.cells))
+            reason = None if is_forced else _reason_by_values(features[name], is_first, table)
+        if reason:
             reasons.setdefault(reason, []).append(name)
-            continue
-        column = table.column(name, "text" if name in categorical else table.kind(name))
-        is_first = name == next(iter(table.cells))
-        if not is_forced and (
-            reason := _reason_by_values(column, is_first and not table.has_header)
-        ):
-            reasons.setdefault(reason, []).append(name)
-        else:
-            features[name] = column
+            features.pop(name, None)
     notes = [
         f"Left out {list_names(names)}: {reason}; --keep uses a column anyway."
         for reason, names in reasons.items()
@@ -55,6 +55,25 @@ def choose_features(
     if not features:
         raise ValueError(" ".join([f"{table.source} has no column to learn from.", *notes]))
     return pd.DataFrame(features), notes
+
+
+def repeating_id(table: Table, exclude: Collection[str]) -> str | None:
+    """The coarsest id whose rows belong together, such as the visits of each patient."""
+    ids = (
+        name for name in table.cells if name not in exclude and _reason_by_name(table, name) == ID
+    )
+    labels = {name: table.labels(name).dropna() for name in ids}
+    counts = {name: each.nunique() for name, each in labels.items() if not _is_nearly_unique(each)}
+    return min(
+        (name for name in counts if counts[name] >= FEWEST_GROUPS),
+        key=counts.__getitem__,
+        default=None,
+    )
+
+
+def _are_few(labels: pd.Series) -> bool:
+    """So few that they name categories, such as three shops, and not individuals."""
+    return labels.nunique() < min(FEWEST_GROUPS, labels.count() / 2)
 
 
 def _reason_by_name(table: Table, name: str) -> str | None:
@@ -66,10 +85,10 @@ def _reason_by_name(table: Table, name: str) -> str | None:
         return None  # an inner diameter, or a frame that was indexed by time
     if is_index:
         return "a saved row index"
-    return "an id" if ID_NAME.search(name) or _is_nearly_unique(labels) else None
+    return ID if ID_NAME.search(name) or _is_nearly_unique(labels) else None
 
 
-def _reason_by_values(column: pd.Series, may_be_unnamed_id: bool) -> str | None:
+def _reason_by_values(column: pd.Series, is_first: bool, table: Table) -> str | None:
     values = column.dropna()
     if len(values) < FEWEST_ROWS or values.dtype.kind == "M":
         return None
@@ -79,10 +98,10 @@ def _reason_by_values(column: pd.Series, may_be_unnamed_id: bool) -> str | None:
         return "text that seldom repeats" if is_free_text else None
     if (values % 1).any() or not _is_nearly_unique(values):
         return None
-    if may_be_unnamed_id and values.min() >= 10_000:
-        return "an id"
+    if is_first and not table.has_header and values.min() >= 10_000:
+        return ID
     is_run = values.is_unique and np.ptp(values) < 1.25 * len(values)  # some rows may be gone
-    counts_rows = values.min() in (0, 1) or values.is_monotonic_increasing
+    counts_rows = values.min() in (0, 1) or (is_first and values.is_monotonic_increasing)
     is_quantity = values.between(1900, 2100).all() or QUANTITY_NAME.search(str(column.name))
     return "it only counts the rows" if is_run and counts_rows and not is_quantity else None
 

@@ -11,7 +11,12 @@ from jaxwolf.io.numbers import is_blank, matches, read_numbers
 
 TOP_ROWS = 100
 TITLE_ROWS = 5
-TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计|总和|合計|總計) ?[:：]?", re.IGNORECASE)
+SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|variance"
+    r"|st(andar)?d\.?( ?d?ev(iation)?)?"
+    r"|合计|总计|总和|合計|總計|平均值?|均值|标准差|最[大小]值)\.? ?[:：]?"
+)
+MAY_BE_NAME = re.compile("(?i)min|max|sd")
 
 
 class Layout(NamedTuple):
@@ -93,9 +98,13 @@ def _is_numbered_header(numbers: np.ndarray, has_word: bool) -> bool:
     return bool(counts_up or is_long) and len(steps) > 1 and not any(is_even[1:])
 
 
-def is_total_row(columns: list[pa.Array]) -> bool:
-    """Whether the last row opens with a word for "total" that its column has nowhere else."""
-    opening = next((column for column in columns if column[-1].as_py()), None)
-    if opening is None or len(opening) < 3 or not TOTAL.fullmatch(opening[-1].as_py()):
-        return False
-    return opening.index(opening[-1]).as_py() == len(opening) - 1
+def count_summary_rows(columns: list[pa.Array]) -> int:
+    """The last rows that open with a word such as "total", which their column has nowhere else."""
+    words = []
+    for row in range(len(columns[0]) - 1, 1, -1):
+        opening = next((column for column in columns if column[row].as_py()), columns[0])
+        word = opening[row].as_py()
+        if not SUMMARY.fullmatch(word) or opening.index(word).as_py() < row:
+            break
+        words.append(word)
+    return 0 if all(MAY_BE_NAME.fullmatch(word) for word in words) else len(words)

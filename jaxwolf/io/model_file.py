@@ -18,7 +18,7 @@ from jaxwolf import __version__
 from jaxwolf.io.atomic import atomic_write
 from jaxwolf.optimize.base import Optimizer, Result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DOCUMENT = "model.json"
 
 # The only classes that a file may name, and their modules.
@@ -37,6 +37,7 @@ CLASSES = {
     "HeldOut": "estimators.calibration",
     "Scaling": "estimators.scaling",
     "Affine": "estimators.scaling",
+    "Clip": "estimators.scaling",
     "Unskew": "estimators.scaling",
     "SoftTails": "estimators.scaling",
 }
@@ -79,7 +80,7 @@ def load(path: str | os.PathLike[str], *, kernel: Callable[..., Any] | None = No
                     f"{document['version']}; this version reads up to {FORMAT_VERSION}. "
                     "Upgrade jaxwolf."
                 )
-            return _decode(document["model"], archive, kernel)
+            return _decode(_migrated(document), archive, kernel)
     except _Unreadable:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
@@ -88,6 +89,13 @@ def load(path: str | os.PathLike[str], *, kernel: Callable[..., Any] | None = No
 
 class _Unreadable(ValueError):
     """A sound file that cannot be opened as things are."""
+
+
+def _migrated(document: dict[str, Any]) -> Any:
+    name, state = document["model"]["object"]
+    if document["version"] < 2 and name == "TableModel":
+        state |= {"missing": {"tuple": []}, "decimal_commas": False}
+    return document["model"]
 
 
 def _find_class(name: str) -> type:

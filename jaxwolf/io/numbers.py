@@ -74,6 +74,12 @@ def _read_with(cells: pa.Array, decimal: str, thousands: str) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def mixes_thousands(cells: pa.Array) -> bool:
+    """980 beside 1.250, which neither fixed decimals nor the shortest spelling would write."""
+    patterns = r"^-?\d{3}$", r"^-?[1-9]\d{0,2}\.\d\d0$"
+    return all(matches(cells, pattern).any() for pattern in patterns)
+
+
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxwolf.io.cells import PARQUET, ReadOptions, read_rows, tidy
-from jaxwolf.io.layout import TOP_ROWS, Layout, find_layout, is_total_row
+from jaxwolf.io.layout import TOP_ROWS, Layout, count_summary_rows, find_layout
 from jaxwolf.io.table import Table, name_columns
 
 REMARK = r"#|```|.*[:：] ?\D"  # a comment, or a line such as "Source: ..."
@@ -71,8 +71,8 @@ def _cut_out_table(grid: _Grid, options: ReadOptions, notes: list[str]) -> Table
         end -= 1
     _check_lengths(grid, slice(first, end), heading)
     columns = grid.columns(slice(first, end), len(heading))
-    if is_total_row(columns):
-        columns, end = [column[:-1] for column in columns], end - 1
+    if count := count_summary_rows(columns):
+        columns, end = [column[:-count] for column in columns], end - count
     skipped = [row for row in (*range(first), *range(end, len(grid.numbers))) if row != header]
     if skipped:
         listed = ", ".join(map(str, grid.numbers[skipped]))

@@ -22,6 +22,7 @@ from jaxwolf.io.numbers import (
     is_among,
     is_blank,
     matches,
+    mixes_thousands,
     read_numbers,
     read_plain,
 )
@@ -72,6 +73,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     has_header: bool = True
     source: str = "the table"
+    doubts_points: bool = False  # a related table had decimal commas
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, options: ReadOptions | None = None) -> "Table":
@@ -132,7 +134,8 @@ class Table:
         return self.cells[name].to_pandas()
 
     def numbers(self, name: str) -> np.ndarray:
-        values = None if self._may_group_by_points else read_plain(self.cells[name])
+        may_group = self._may_group_by_points or mixes_thousands(self.cells[name][:SAMPLE_CELLS])
+        values = None if may_group else read_plain(self.cells[name])
         if values is None:
             values = self._written_numbers(name)
         return np.where(np.isin(values, self._missing_numbers), np.nan, values)
@@ -171,6 +174,12 @@ class Table:
             switches.groupby(switches.str.lower()).transform(lambda same: same.mode().iloc[0]),
         )
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        if self.options.decimal:
+            return self.options.decimal == ","
+        return self._may_group_by_points and "," in self._file_marks
+
     @cached_property
     def _missing_numbers(self) -> np.ndarray:
         """The user's markers as numbers, since -999 may be spelled -999.0 in the file."""
@@ -179,7 +188,7 @@ class Table:
     @cached_property
     def _may_group_by_points(self) -> bool:
         has_commas = any(pc.any(pc.match_substring(c, ",")).as_py() for c in self.cells.values())
-        return has_commas or self.options.decimal == ","
+        return has_commas or self.options.decimal == "," or self.doubts_points
 
     @cached_property
     def _file_marks(self) -> set[str]:
@@ -191,7 +200,8 @@ class Table:
         if self.options.decimal:
             return self.options.decimal
         marks = marks or self._file_marks
-        if not marks and not matches(self.cells[name], ",").any():
+        cells = self.cells[name]
+        if not (marks or self.doubts_points or matches(cells, ",").any() or mixes_thousands(cells)):
             return "."
         if len(marks) != 1:
             problem = "may have a decimal or a thousands mark"
@@ -205,7 +215,7 @@ class Table:
         if others == "numbers" and matches(first, WITH_UNIT)[0] and strays.mean() > 0.5:
             way_out = "Move the unit into the column's name"
         else:
-            way_out = f"Mend it, or mark it with --missing {first[0].as_py()!r}"
+            way_out = f"Mend it, or if it means no value give --missing {first[0].as_py()!r}"
         more = f" (nor are {strays.sum() - 1} more cells)" if strays.sum() > 1 else ""
         self._refuse(
             name,

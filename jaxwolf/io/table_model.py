@@ -1,5 +1,6 @@
 """What `jaxwolf fit` saves: an estimator with the encoding of its table."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from jaxwolf.io.encoder import TableEncoder
 from jaxwolf.io.table import Table, list_names, match_name
 
 
+@dataclass(eq=False, repr=False)
 class TableModel:
     """Predicts from a DataFrame with the columns of the training table, in any order.
 
@@ -17,16 +19,24 @@ class TableModel:
     encoder : turns the columns into the estimator's features
     estimator : the fitted LSSVR or LSSVC
     targets, columns : the names of the targets, and of all columns of the training table
+    missing, decimal_commas : that table's own markers of a missing cell, and how it wrote numbers
     """
 
-    def __init__(
-        self, encoder: TableEncoder, estimator: Any, targets: list[str], columns: list[str]
-    ) -> None:
-        self.encoder, self.estimator = encoder, estimator
-        self.targets, self.columns = targets, columns
+    encoder: TableEncoder
+    estimator: Any
+    targets: list[str]
+    columns: list[str]
+    missing: tuple[str, ...] = ()
+    decimal_commas: bool = False
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.estimator.classes_
 
     def read_features(self, data: pd.DataFrame | Table) -> pd.DataFrame:
         table = data if isinstance(data, Table) else Table.from_frame(pd.DataFrame(data))
+        options = replace(table.options, missing=(*table.options.missing, *self.missing))
+        table = replace(table, options=options, doubts_points=self.decimal_commas)
         without_targets = [name for name in self.columns if name not in self.targets]
         return read_columns(table, self.encoder.kinds, [self.columns, without_targets])
 

@@ -23,7 +23,9 @@ REFINED = 1e-8  # the residual, as a share of the right-hand side
 def exact_bytes(n_rows: int, definite: bool = True) -> float:
     """Memory for the factor's lower triangle, or for a whole LU, and the tiles in flight."""
     tile = even_tile(n_rows, largest_tile())
-    return 8.0 * ((0.53 if definite else 4) * (n_rows + tile) ** 2 + 6 * tile**2)
+    return 8.0 * (
+        (0.53 if definite else 4) * (n_rows + tile) ** 2 + 3 * max(2, core_lanes()) * tile**2
+    )
 
 
 def solve_exact(

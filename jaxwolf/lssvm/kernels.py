@@ -11,6 +11,7 @@ from jax import Array
 from jax.tree_util import register_dataclass
 
 from jaxwolf.options import check_choice, lookup
+from jaxwolf.tracing import digest
 
 FEATURE_STEP = 8
 
@@ -126,6 +127,7 @@ class Kernel:
     settings: dict[str, Any] = field(default_factory=dict)
     tuned: tuple[str, ...] = static(())  # the settings that follow the widths in a point
     definite: bool = static(True)
+    digest: str = static("")  # of a user's function
 
     def __call__(self, X: Array, Z: Array, sigma: Any) -> Array:
         if self.geometry:
@@ -178,7 +180,7 @@ def find_kernel(kernel: Any, settings: Mapping[str, Any] | None, n_features: int
             ) from error
         if shape:
             raise ValueError(f"kernel must return one number for two rows; got shape {shape}.")
-        return Kernel(kernel, None, settings)
+        return Kernel(kernel, None, settings, digest=digest(partial(kernel, **settings), row, row))
     found = lookup("kernel", kernel, KERNELS)
     own = list(found.settings)
     for name in settings:

@@ -17,6 +17,7 @@ from jaxwolf.lssvm.layout import (
     Data,
     Rounding,
     Splits,
+    bucket,
     even_tile,
     lay_out,
     padded,
@@ -28,6 +29,7 @@ from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES, Score, UserSco
 
 CV = Splits | Literal["loo"]
 BUILT_IN = {*REGRESSION_SCORES.values(), *CLASS_SCORES.values()}
+FEW_ROWS = 112  # up to here a fit is as fast by one inverse, which compiles sooner than a tree
 INVERSE_COST = 2.5  # in n³ operations; above its true cost, since the tree's gradient is cheaper
 
 
@@ -115,6 +117,8 @@ def build_objective(
     design = _design(data._replace(Y=data.Y - offset), cv, tests, centres, rounding)
     _, truth, weights = data._replace(X=data.w).take(tests)
     design, kernel = jax.tree.map(lambda leaf: _cast(leaf, dtype), (design, kernel))
+    if isinstance(score, UserScore):
+        score = score.as_it_is_now(truth, weights, data.X.shape[1])
     return jax.device_put(
         CVObjective(design, kernel, truth, weights, offset, score, data.X.shape[1])
     )
@@ -144,7 +148,8 @@ def _design(
     by_inverse = (INVERSE_COST * n_rows + 2 * ENTRY_COST) * n_rows**2 + len(tests) * float(
         tests.shape[1]
     ) ** 3
-    if centres is None and by_inverse < layout.cost and _complementary(cv, n_rows):
+    is_quick = rounding is bucket and n_rows <= FEW_ROWS
+    if centres is None and (is_quick or by_inverse < layout.cost) and _complementary(cv, n_rows):
         return LeaveOut(data.take(every_row), tests)
     tiles = data.take(layout.rows)
     tiles = tiles._replace(w=tiles.w * layout.repeats)

@@ -6,14 +6,16 @@ Classes are ±1 targets, one column each; two classes share one column.
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxwolf.lssvm.kernels import Params
+from jaxwolf.lssvm.kernels import Kernel, Params
+from jaxwolf.tracing import digest
 
 Score = Callable[[Array, Array, Array], Array]
 
@@ -116,9 +118,19 @@ class UserScore:
 
     function: Callable[..., Array]
     sizes: tuple[int, ...]
+    digest: str = ""
 
     def asks_for(self, name: str) -> bool:
         return name in inspect.signature(self.function).parameters
+
+    def as_it_is_now(self, Y: Any, w: Any, n_features: int) -> "UserScore":
+        def at(sigma: Any) -> "UserScore":
+            return replace(self, digest=digest(self.by_fold, Y, Y, w, Params(1.0, sigma, Kernel())))
+
+        try:
+            return at(1.0)
+        except (IndexError, TypeError):  # it may be written for one width per feature
+            return at(np.ones(n_features))
 
     def by_fold(self, Y: Array, F: Array, w: Array, params: Params) -> Array:
         if Y.shape[-1] == 1:

@@ -23,6 +23,7 @@ from jaxwolf.optimize.space import Space, parse_space
 from jaxwolf.options import check_count
 from jaxwolf.progress import Monitor
 from jaxwolf.sharding import shared_budget
+from jaxwolf.tracing import digest
 
 POLISH_EVALS_PER_DIMENSION = 200
 POLISH_SHARE = 0.2  # of `max_evals`, at most
@@ -124,6 +125,9 @@ def minimize(
     sign = np.asarray(-1 if maximize else 1, space.low.dtype)
     args = args if isinstance(args, tuple) else (args,)
     objective = Partial(_evaluate, as_pytree(fun), args, space, sign)
+    if as_pytree(fun) is not fun:
+        current = digest(lambda objective, point: objective(point), objective, space.low)
+        objective = Partial(_with_digest, {current: None}, objective)
 
     with nullcontext() if device is None else jax.default_device(home_device(devices)):
         if batch_size is None and hasattr(fun, "footprint"):
@@ -187,6 +191,11 @@ def _evaluate(fun: Any, args: tuple[Any, ...], space: Space, sign: Array, point:
             f"fun must return one real number for one point; got {value.dtype} {value.shape}."
         )
     return sign * value.reshape(()).astype(sign.dtype)
+
+
+def _with_digest(_: dict[str, None], objective: Any, point: Array) -> Array:
+    """The keys of a dict are a static part of a pytree."""
+    return objective(point)
 
 
 @jax.jit

@@ -16,6 +16,7 @@ from jaxwolf.optimize.draws import fast_key, seed_words
 from jaxwolf.optimize.runs import Task
 from jaxwolf.options import check_count
 from jaxwolf.sharding import map_sharded
+from jaxwolf.tracing import digest
 
 Objective = Callable[[Array], Array]
 
@@ -47,6 +48,7 @@ class Hunt:
     keep_positions: bool = field(metadata={"static": True})
     batch_size: int | None = field(metadata={"static": True})
     devices: tuple[Any, ...] = field(default=(), metadata={"static": True})  # share out the pack
+    digest: str = field(default="", metadata={"static": True})  # of a user's own functions
 
     def task(self, objective: Objective, key: Any) -> Task:
         step = Partial(Hunt.step, self, as_pytree(objective))
@@ -114,10 +116,27 @@ class Hunt:
         return (fun, points, scores) if self.keep_positions else (fun, None, None)
 
 
-@jax.jit
-def _first_points(optimizer: Optimizer, arena: Arena) -> Array:
+def _first_ask(optimizer: Optimizer, arena: Arena) -> tuple[Array, Any]:
     key = fast_key(jnp.zeros(2, jnp.uint32))
-    return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))[0]
+    return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))
+
+
+_first_points = jax.jit(lambda optimizer, arena: _first_ask(optimizer, arena)[0])
+
+
+def _first_generation(optimizer: Optimizer, arena: Arena) -> Any:
+    points, state = _first_ask(optimizer, arena)
+    return optimizer.tell(state, points, jnp.zeros(len(points), arena.low.dtype))
+
+
+def _is_built_in(parts: Any) -> bool:
+    return all(
+        isinstance(part, Partial)
+        and str(getattr(part.func, "__module__", "")).startswith("jaxwolf.")
+        and _is_built_in((part.args, part.keywords))
+        for part in jax.tree.leaves(parts, is_leaf=callable)
+        if callable(part)
+    )
 
 
 def plan_hunt(
@@ -151,6 +170,8 @@ def plan_hunt(
     patience = patience or np.iinfo(np.int32).max
     optimizer = jax.tree.map(as_pytree, optimizer, is_leaf=callable)
     hunt = Hunt(optimizer, arena, x0, patience, tol, keep_positions, batch_size)
+    if not _is_built_in(optimizer) and hunt.width:  # which checks the shape first
+        hunt = replace(hunt, digest=digest(_first_generation, optimizer, arena))
     if x0 is not None and len(x0) > hunt.width:
         raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
     if max_evals is None:

@@ -13,6 +13,8 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from jaxwolf.optimize.base import either
+
 FIRST_STEP, LONGEST_STEP = 0.03, 0.15
 SUFFICIENT_DECREASE, CURVATURE = 1e-4, 0.9
 MAX_TRIES = 6
@@ -81,7 +83,7 @@ def step(
     converged = accept & ((small_gains >= 2) | (expected_gain <= 0))
     hopeless = ~decreased & ((tries >= MAX_TRIES) | (-slope <= tol / 10))
     return Descent(
-        anchor=jax.tree.map(lambda new, old: jnp.where(accept, new, old), fresh, anchor),
+        anchor=either(accept, fresh, anchor),
         length=jnp.where(accept, 1, state.length * jnp.where(extend, 3, shrink)),
         tries=tries,
         small_gains=small_gains,
@@ -107,5 +109,5 @@ def _anchor_at(unit: Array, value: Array, gradient: Array, memory: Any) -> Ancho
     restart = first | ~(gradient @ direction < 0)
     steepest = jnp.nan_to_num(-FIRST_STEP * gradient / jnp.abs(gradient).max())
     _, blank = _directions.update(gradient, _directions.init(unit), unit)
-    memory = jax.tree.map(lambda new, old: jnp.where(restart, new, old), blank, memory)
+    memory = either(restart, blank, memory)
     return Anchor(unit, value, gradient, jnp.where(restart, steepest, direction), memory)

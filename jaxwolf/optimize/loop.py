@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import jax
@@ -12,11 +12,11 @@ import numpy as np
 from jaxwolf.devices import is_traced, tuned_jit
 from jaxwolf.progress import Monitor
 
+KEPT_PROGRAMS = 48  # each maps hundreds of pieces of memory, and Linux allows 65,530 in all
 CHUNK_STEPS = 128
 CHUNK_SECONDS = 1.0  # each call maps its working memory anew, so shorter ones waste time
 
 
-@partial(tuned_jit, static_argnames="length")
 def _scan(step: Callable[[Any], Any], state: Any, n_steps: int, length: int) -> Any:
     def advance(state: Any, index: jax.Array) -> Any:
         active = (index < n_steps) & ~jnp.all(state.done)
@@ -24,6 +24,12 @@ def _scan(step: Callable[[Any], Any], state: Any, n_steps: int, length: int) -> 
         return state, (active, state.record)
 
     return jax.lax.scan(advance, state, jnp.arange(length))
+
+
+@lru_cache(maxsize=KEPT_PROGRAMS)
+def _compiled_scan(*form: Any) -> Callable[..., Any]:
+    """A `jit` of its own for each form of step, so that an old program can be let go."""
+    return tuned_jit(partial(_scan), static_argnames="length")
 
 
 def iterate(
@@ -35,30 +41,35 @@ def iterate(
     without a callback, and returns NumPy records that end with the last step taken. Inside a JAX
     transformation it is one scan of `n_steps`, whose records repeat once the state is done.
     """
-    if not is_traced((step, state)) and (run := _chunks(step, state, n_steps, monitor, stage)):
+    leaves, form = jax.tree.flatten((step, state))
+    scan = partial(_compiled_scan(form, *map(np.shape, leaves)), step)
+    if not is_traced(leaves) and (run := _chunks(scan, state, n_steps, monitor, stage)):
         return run
-    state, (_, records) = _scan(step, state, n_steps, length=n_steps)
+    state, (_, records) = scan(state, n_steps, length=n_steps)
     return state, records
 
 
 def _chunks(
-    step: Callable[[Any], Any], state: Any, n_steps: int, monitor: Monitor, stage: str
+    scan: partial[Any], state: Any, n_steps: int, monitor: Monitor, stage: str
 ) -> tuple[Any, Any] | None:
-    records, taken, size = [], 0, min(1, n_steps)
+    records, taken, size = [], 0, 0
     with monitor.bar(stage, n_steps) as bar:
         while True:
+            affordable = monitor.paces.get(scan.func, 0) * np.clip(
+                monitor.seconds_left, 0, CHUNK_SECONDS
+            )
+            if jax.process_count() > 1:  # all must make the same calls, whatever their clocks say
+                affordable = 2 * size
+            size = min(int(max(1, affordable)), CHUNK_STEPS, n_steps - taken)
             started = time.monotonic()
-            state, chunk = _scan(step, state, size, length=CHUNK_STEPS)
+            state, chunk = scan(state, size, length=CHUNK_STEPS)
             if is_traced(state):  # the step closes over a traced value
                 return None
             active, record = jax.device_get(chunk)
             records.append(jax.tree.map(lambda rows, active=active: rows[active], record))
+            if n_active := active.sum():
+                monitor.paces[scan.func] = n_active / max(time.monotonic() - started, 1e-6)
             taken += size
             bar.update(size)
             if taken >= n_steps or np.all(np.asarray(state.done)) or monitor.seconds_left <= 0:
                 return state, jax.tree.map(lambda *parts: np.concatenate(parts), *records)
-            pace = size / max(time.monotonic() - started, 1e-6)
-            affordable = int(pace * min(CHUNK_SECONDS, monitor.seconds_left))
-            if jax.process_count() > 1:  # all must make the same calls, whatever their clocks say
-                affordable = 2 * size
-            size = max(1, min(affordable, CHUNK_STEPS, n_steps - taken))

@@ -21,16 +21,17 @@ class Runs:
     batch_size: int | None = None
     devices: tuple[Any, ...] = ()
 
-    def step(self, step_one: Callable[[Any, Any], Any], own: Any, states: Any) -> Any:
-        """`step_one(its part of own, its state)` for each run that is not done."""
+    def step(self, shared: Any, stacked: Any, states: Any) -> Any:
+        """Each run that is not done takes the `shared` step, or else its own one of `stacked`."""
 
         def advance(item: tuple[Any, Any]) -> Any:
-            state = item[1]
+            own, state = item
+            step = own if shared is None else shared
             if self.batch_size == 1:  # one at a time, a run that is done can really be skipped
-                return jax.lax.cond(state.done, lambda: state, lambda: step_one(*item))
-            return either(state.done, state, step_one(*item))
+                return jax.lax.cond(state.done, lambda: state, lambda: step(state))
+            return either(state.done, state, step(state))
 
-        return map_sharded(advance, (own, states), self.batch_size, self.devices)
+        return map_sharded(advance, (stacked, states), self.batch_size, self.devices)
 
 
 class Task(NamedTuple):
@@ -47,7 +48,7 @@ class Task(NamedTuple):
         if runs is None:
             step, state = self.step, self.init(self.start)
         else:
-            step = Partial(Runs.step, runs, Partial(_shared_step, self.step), None)
+            step = Partial(Runs.step, runs, self.step, None)
             state = _init_all(self.init, self.start)
         end, records = iterate(step, state, self.n_steps, monitor, self.stage)
         if runs:
@@ -63,7 +64,3 @@ def result_of(end: Any, records: Any) -> Result:
 @jax.jit
 def _init_all(init: Callable[[Any], Any], starts: Any) -> Any:
     return jax.vmap(lambda start: init(start))(starts)
-
-
-def _shared_step(step: Callable[[Any], Any], _: None, state: Any) -> Any:
-    return step(state)

@@ -72,7 +72,7 @@ def _run_stack(tasks: list[Task], height: int, monitor: Monitor, runs: Runs) -> 
     parts = [(task.init, task.step, task.start) for task in filled]
     inits, steps, starts = jax.tree.map(lambda *leaves: np.stack(leaves), *parts)
     states = _init_each(inits, starts, len(tasks))
-    step = Partial(Runs.step, runs, Partial(_apply), jax.device_put(steps))
+    step = Partial(Runs.step, runs, None, jax.device_put(steps))
     ends, records = jax.device_get(iterate(step, states, tasks[0].n_steps, monitor, tasks[0].stage))
     results = []
     for n in range(len(tasks)):
@@ -82,11 +82,7 @@ def _run_stack(tasks: list[Task], height: int, monitor: Monitor, runs: Runs) -> 
     return results
 
 
-def _apply(function: Callable[[Any], Any], argument: Any) -> Any:
-    return function(argument)
-
-
 @jax.jit
 def _init_each(inits: Any, starts: Any, n_real: int) -> Any:
-    states = jax.vmap(_apply)(inits, starts)
+    states = jax.vmap(lambda init, start: init(start))(inits, starts)
     return states._replace(done=np.arange(len(states.done)) >= n_real)

@@ -6,22 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
+
+from jaxwolf.report.metrics import measure
 
 TITLES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "accuracy": "Accuracy", "f1_macro": "Macro F1"}
-
-
-def measure(task: str, y_true: np.ndarray, y_pred: np.ndarray) -> dict[str, float]:
-    if task == "classification":
-        return {
-            "accuracy": metrics.accuracy_score(y_true, y_pred),
-            "f1_macro": metrics.f1_score(y_true, y_pred, average="macro", zero_division=0),
-        }
-    return {
-        "rmse": metrics.root_mean_squared_error(y_true, y_pred),
-        "mae": metrics.mean_absolute_error(y_true, y_pred),
-        "r2": metrics.r2_score(y_true, y_pred) if len(y_true) > 1 else np.nan,
-    }
 
 
 def show_score(score: float) -> str:

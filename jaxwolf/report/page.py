@@ -64,7 +64,9 @@ def write_report(findings: Findings, path: Path, command: str, seed: int) -> Non
 
 
 def _regression(findings: Findings) -> Iterator[Picture]:
-    limits = findings.model.predict_interval(findings.X_test, COVERAGE)
+    # A handful of rows cannot vouch for a wider interval.
+    coverage = COVERAGE if len(findings.y_train) >= 20 else 0.5
+    limits = findings.model.predict_interval(findings.X_test, coverage)
     n_rows = len(limits)
     shown = np.linspace(0, n_rows - 1, min(n_rows, MOST_DOTS)).astype(int)
     thinned = f" {len(shown):,} of the {n_rows:,} rows are shown." * (len(shown) < n_rows)
@@ -87,7 +89,7 @@ def _regression(findings: Findings) -> Iterator[Picture]:
         )
         yield Picture(
             "In row order",
-            f"The {COVERAGE:.0%} intervals cover {covered:.1%} of the {n_rows:,} test rows."
+            f"The {coverage:.0%} intervals cover {covered:.1%} of the {n_rows:,} test rows."
             + f" The first {MOST_ROWS} are shown." * (n_rows > MOST_ROWS),
             partial(plots.row_order, true[first], predicted[first], interval[first], name=name),
             is_wide=True,

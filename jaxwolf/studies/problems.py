@@ -8,27 +8,18 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import check_consistent_length
 
-from jaxwolf.estimators.repeated import fit_splits
+from jaxwolf.estimators.repeated import fit_splits, take_rows
 from jaxwolf.optimize.api import minimize
 from jaxwolf.optimize.functions import Landscape, landscape
 from jaxwolf.optimize.space import parse_space
 from jaxwolf.options import check_between, check_choice
+from jaxwolf.report.metrics import METRICS, measure
 
 PRECISION = 1e-8  # how near a known optimum counts as reaching it
-REGRESSION_METRICS = {
-    "rmse": metrics.root_mean_squared_error,
-    "mae": metrics.mean_absolute_error,
-    "r2": metrics.r2_score,
-}
-CLASS_METRICS = {
-    "accuracy": metrics.accuracy_score,
-    "f1_macro": lambda y, predicted: metrics.f1_score(y, predicted, average="macro"),
-}
 
 
 class Run(NamedTuple):
@@ -124,15 +115,15 @@ class Tuning:
             )
         check_consistent_length(self.X, self.y, self.groups)
         check_between("test_size", self.test_size, 0, 1)
-        check_choice("metric", self.metric, [None, *self._metrics])
+        check_choice("metric", self.metric, [None, *METRICS[self._task]])
 
     @property
-    def _metrics(self) -> Mapping[str, Callable[..., float]]:
-        return CLASS_METRICS if is_classifier(self.estimator) else REGRESSION_METRICS
+    def _task(self) -> str:
+        return "classification" if is_classifier(self.estimator) else "regression"
 
     @property
     def measure(self) -> str:
-        return f"test_{self.metric or next(iter(self._metrics))}"
+        return f"test_{self.metric or next(iter(METRICS[self._task]))}"
 
     @property
     def maximize(self) -> bool:
@@ -167,11 +158,10 @@ class Tuning:
         return clone(self.estimator).set_params(**given)
 
     def _tested(self, model: Any, rows: np.ndarray, width: int) -> Run:
-        X = self.X.iloc[rows] if hasattr(self.X, "iloc") else np.asarray(self.X)[rows]
-        truth, predicted = np.asarray(self.y)[rows], model.predict(X)
-        details = {
-            f"test_{k}": float(score(truth, predicted)) for k, score in self._metrics.items()
-        }
+        scores = measure(
+            self._task, take_rows(self.y, rows), model.predict(take_rows(self.X, rows))
+        )
+        details = {f"test_{name}": score for name, score in scores.items()}
         # A search over another library's estimator has scores, which rise, and no errors.
         sign = 1 if hasattr(model, "cv_error_") else -1
         details["cv_error"] = float(model.cv_error_ if sign > 0 else -model.best_score_)

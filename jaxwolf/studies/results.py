@@ -33,7 +33,7 @@ class Study:
         metric), `n_evals`, `seconds`, `evals_to_target` and `seconds_to_target` (NaN if it was
         never reached), and for tuning `cv_error` and every `test_` metric.
     curves : DataFrame
-        A row for each generation of each run: `n_evals` so far, and the `best` value so far.
+        A row for each generation and polish of each run: `n_evals` and the `best` value so far.
     problems : DataFrame
         By name: what the score measures, whether to maximize it, and whether runs are paired.
     """
@@ -58,6 +58,10 @@ class Study:
         """Friedman's mean ranks, best first, over the problems' mean scores, or over the seeds
         of a single problem. The test's p-value needs three optimisers."""
         return statistics.friedman(self.runs, self.problems)
+
+    def tables(self, baseline: str | None = None) -> dict[str, pd.DataFrame]:
+        """The "summary", "compare" and "ranks" together."""
+        return {"summary": self.summary(), "compare": self.compare(baseline), "ranks": self.ranks()}
 
     def table(self, which: str | pd.DataFrame = "summary", style: str = "markdown") -> str:
         """The "summary", "compare", "ranks" or "runs", or any DataFrame, as "markdown", "latex"
@@ -88,9 +92,9 @@ class Study:
         """runs.csv, the three tables in each format, and a picture for each problem."""
         from matplotlib.figure import Figure
 
-        tables = {"summary": self.summary(), "compare": self.compare(baseline)}
-        tables["ranks"] = self.ranks()
-        folder = Path(folder)
+        from jaxwolf.drawing import save_figure
+
+        tables, folder = self.tables(baseline), Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         write_csv(self.runs, folder / "runs.csv")
         for name, frame in tables.items():
@@ -103,7 +107,7 @@ class Study:
             self.plot_convergence(problem, figure.add_subplot(1, 2, 1))
             self.plot_boxes(problem, figure.add_subplot(1, 2, 2))
             stem = re.sub(r"[^\w-]+", "_", problem)[:40]
-            figure.savefig(folder / f"{number}-{stem}.png", dpi=150)
+            save_figure(figure, folder / f"{number}-{stem}.png")
 
     def __repr__(self) -> str:
         return self.summary().to_string(index=False)
@@ -118,18 +122,20 @@ class Study:
 def collect(entries: list[dict[str, Any]], problems: dict[str, Problem]) -> Study:
     """Where a problem has no target, it is to come within 1% of the best run on that seed."""
     least: dict[tuple[str, int], float] = {}
+    signs = {name: -1 if each.history_rises else 1 for name, each in problems.items()}
     for entry in entries:
-        place, final = (entry["problem"], entry["seed"]), _falling(entry, problems)[-1]
+        place, final = (
+            (entry["problem"], entry["seed"]),
+            _curve(entry, signs[entry["problem"]])[1][-1],
+        )
         least[place] = min(final, least.get(place, np.inf))
 
     rows, curves = [], []
     for entry in entries:
         problem, best = problems[entry["problem"]], least[entry["problem"], entry["seed"]]
-        target = best + NEAR_BEST * abs(best)
-        if problem.target is not None:
-            target = -problem.target if problem.history_rises else problem.target
-        history = _falling(entry, problems)
-        n_evals = entry["width"] * np.arange(1, len(history) + 1)
+        sign = signs[entry["problem"]]
+        target = best + NEAR_BEST * abs(best) if problem.target is None else sign * problem.target
+        n_evals, history = _curve(entry, sign)
         reached = n_evals[(history <= target) & np.isfinite(history)]
         cost = reached[0] if len(reached) else np.nan
         names = {name: entry[name] for name in ("problem", "optimizer", "seed")}
@@ -140,7 +146,7 @@ def collect(entries: list[dict[str, Any]], problems: dict[str, Problem]) -> Stud
             | {"seconds_to_target": entry["seconds"] * cost / entry["n_evals"]}
             | entry["details"]
         )
-        curves.append(pd.DataFrame(names | {"n_evals": n_evals, "best": entry["history"]}))
+        curves.append(pd.DataFrame(names | {"n_evals": n_evals, "best": sign * history}))
     facts = {
         name: {"measure": each.measure, "maximize": each.maximize, "paired": each.paired}
         for name, each in problems.items()
@@ -149,5 +155,11 @@ def collect(entries: list[dict[str, Any]], problems: dict[str, Problem]) -> Stud
     return Study(pd.DataFrame(rows), pd.concat(curves, ignore_index=True), by_problem)
 
 
-def _falling(entry: dict[str, Any], problems: dict[str, Problem]) -> np.ndarray:
-    return np.array(entry["history"]) * (-1 if problems[entry["problem"]].history_rises else 1)
+def _curve(entry: dict[str, Any], sign: int) -> tuple[np.ndarray, np.ndarray]:
+    """Evaluations, and the best value so far times `sign`. A polish adds one last point."""
+    best = sign * np.array(entry["history"])
+    n_evals = entry["width"] * np.arange(1, len(best) + 1)
+    final = sign * entry["details"].get("cv_error", entry["score"])
+    if entry["n_evals"] > n_evals[-1]:
+        return np.r_[n_evals, entry["n_evals"]], np.r_[best, final]
+    return n_evals, best

@@ -101,3 +101,18 @@ def test_lists_of_columns():
 def test_mistakes(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         dataset(**arguments)
+
+
+def test_a_repeating_id_groups_the_rows_unless_it_is_dropped():
+    patients = {"patient_id": np.where(ROWS < 57, ROWS // 3, np.nan)}
+    found = dataset(columns=patients)
+    assert not set(found.train.groups) & set(found.test.groups)
+    assert len(set(found.whole.groups)) == 19 + 3
+    assert found.encoder.sources == ["x"]
+    assert dataset(columns=patients, drop=("patient_id",)).train.groups is None
+    assert dataset(columns={"id": ROWS}).train.groups is None
+
+
+def test_an_id_of_few_values_is_a_category_and_a_sweep_is_a_feature():
+    found = dataset(columns={"store_id": ROWS % 3, "temperature": ROWS + 20})
+    assert found.encoder.kinds == {"x": "number", "store_id": "text", "temperature": "number"}

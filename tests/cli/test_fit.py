@@ -99,8 +99,8 @@ def test_grouped_and_ordered_fits(frame, fit, split):
         (["t.csv"], "--target"),
         (["t.csv", "--target", "strenght"], "Did you mean 'strength'"),
         (["t.csv", "--target", "strength", "--kernel", "rfb"], "'rbf'"),
-        (["t.csv", "--target", "strength", "--out", "./t.csv"], "also an input"),
-        (["t.csv", "--target", "strength", "--report", "link.csv"], "also an input"),
+        (["t.csv", "--target", "strength", "--out", "./link"], "also an input"),
+        (["t.csv", "--target", "strength", "--report", "link"], "also an input"),
         (["t.csv", "--target", "strength", "--out", "a", "--report", "a"], "another output"),
         (["t.csv", "--target", "strength", "--out", "absent/m.wolf"], "folder absent"),
         (["t.csv", "--target", "mixture", "--robust"], "for regression"),
@@ -108,7 +108,7 @@ def test_grouped_and_ordered_fits(frame, fit, split):
 )
 def test_a_mistake_is_one_line_and_writes_nothing(frame, refused, words, cause):
     frame.to_csv("t.csv", index=False)
-    os.link("t.csv", "link.csv")
+    os.link("t.csv", "link")
     assert cause in refused("fit", *words)
-    assert sorted(path.name for path in Path().iterdir()) == ["link.csv", "t.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["link", "t.csv"]
     pd.testing.assert_frame_equal(pd.read_csv("t.csv"), frame)

@@ -44,3 +44,23 @@ def test_mistakes(refused):
     assert "--time" in refused(*WORDS)
     assert "at least" in refused(*WORDS[:-1], 99, "--time", "month")
     assert "overwritten" in refused(*WORDS, "--time", "month", "--out", "sales.csv")
+
+
+@pytest.mark.parametrize(
+    ("times", "following"),
+    [
+        (pd.date_range("2023-02-01", periods=120, tz="Europe/Berlin"), "2023-06-01"),
+        (MONTHS.tz_localize("Asia/Shanghai"), "2020-01-01"),
+        (
+            pd.date_range("2023-03-24", periods=120, freq="h", tz="Europe/Berlin"),
+            "2023-03-29 01:00:00+02:00",
+        ),
+        (pd.date_range("2018-01-01", periods=120, freq="W-MON").strftime("%G%V"), "2020-04-20"),
+    ],
+    ids=["days", "months", "hours", "weeks"],
+)
+def test_times_keep_their_own_clock_and_calendar(invoke, times, following):
+    write(times)
+    result = invoke(*WORDS, "--time", "month", "--no-backtest")
+    assert result.stdout.splitlines()[1].split(",")[0] == following
+    assert " 1 of them missing" in result.stderr

@@ -76,3 +76,43 @@ def test_mistakes(refused, model, frame):
     assert "--interval" in refused("predict", model, "words.csv", "--interval", "90")
     assert "cut.wolf" in refused("predict", "cut.wolf", "words.csv")
     assert "words.csv" in refused("predict", "words.csv", model)
+
+
+def test_the_model_remembers_its_marker_of_a_missing_cell(fit, predict, frame):
+    marked, empty = (frame.assign(温度=frame["温度"].mask(frame.id < 9, x)) for x in (-999, np.nan))
+    marked.to_csv("marked.csv", index=False)
+    fit("marked.csv", "--target", "strength", "--missing", "-999")
+    expected = jaxwolf.load("marked.wolf").predict(empty)
+    np.testing.assert_allclose(jaxwolf.load("marked.wolf").predict(marked), expected)
+    np.testing.assert_allclose(predict(marked, model="marked.wolf")[0].prediction, expected)
+
+
+def test_the_saved_model_learns_what_only_the_last_rows_show(invoke, frame):
+    promoted = (frame.id >= 85) * 1.0
+    late = frame.assign(promotion=promoted, strength=frame.strength + 5 * promoted)
+    late.to_csv("late.csv", index=False)
+    invoke("fit", "late.csv", "--target", "strength", "--in-order", "--bandwidth", "per_feature")
+    model = jaxwolf.load("late.wolf")
+    assert "promotion" in model.encoder.sources
+    assert np.abs(model.predict(late) - late.strength).max() < 0.5
+
+
+def test_a_report_on_the_fewest_rows(fit, frame):
+    frame[:11].to_csv("few.csv", index=False)
+    fit("few.csv", "--target", "strength", "--report", "few.html")
+    assert "The 50% intervals" in Path("few.html").read_text("utf-8")
+
+
+def test_after_decimal_commas_a_point_is_not_guessed_at(fit, refused, frame):
+    frame.to_csv("german.csv", index=False, sep=";", decimal=",")
+    fit("german.csv", "--target", "strength")
+    Path("new.csv").write_text("温度;<b>$a_$;mixture\n1.000;1;wet\n", "utf-8")
+    assert "--decimal" in refused("predict", "german.wolf", "new.csv")
+    assert np.abs(jaxwolf.load("german.wolf").predict(frame) - frame.strength).mean() < 0.1
+
+
+@pytest.mark.parametrize("option", ["--out", "--report"])
+def test_a_table_is_never_replaced_by_a_model_or_a_page(refused, fitted, option):
+    Path("precious.csv").write_text("a,b")
+    refused("fit", fitted[0] / "my data.csv", "--target", "strength", option, "precious.csv")
+    assert Path("precious.csv").read_text() == "a,b"

@@ -118,3 +118,10 @@ def test_save_and_load(model, tmp_path):
 def test_a_bad_series_is_named(y, message):
     with pytest.raises(ValueError, match=message):
         WolfForecaster(horizon=HORIZON).fit(y)
+
+
+def test_row_labels_that_a_sort_left_behind_are_not_taken_for_steps():
+    newest_first = pd.DataFrame({"day": np.arange(100)[::-1], "y": np.arange(100.0)[::-1]})
+    with pytest.raises(ValueError, match="reset_index"):
+        WolfForecaster(horizon=1).fit(newest_first.sort_values("day")["y"])
+    assert read_history(newest_first.set_index("day")["y"]).y.tolist() == list(range(100))

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from oracle import fit_predict, kernel_matrix, nystrom_predict, rmse, wave
+from sklearn.model_selection import LeaveOneGroupOut
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from jaxwolf import LSSVR
@@ -153,3 +154,10 @@ def test_robust_ignores_outliers_beyond_its_sample_too():
     X, y = wave(2100)
     y[::20] += 200
     assert rmse(NEW_Y, LSSVR(sigma=1, robust=True).fit(X, y).predict(NEW)) < 0.15
+
+
+def test_a_large_fit_calibrates_on_enough_rows_however_small_the_folds():
+    (X, y), (new, truth) = wave(2100), wave(2000, seed=1)
+    model = LSSVR(cv=LeaveOneGroupOut()).fit(X, y, groups=np.arange(2100) // 5)
+    low, high = model.predict_interval(new).T
+    assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.9, abs=0.05)

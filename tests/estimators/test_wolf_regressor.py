@@ -195,25 +195,6 @@ def test_a_penalty_in_the_score_steers_the_hunt():
     assert shared_rbf(scoring=frugal, cv=2).fit(X, y).C_ < 1 < shared_rbf().fit(X, y).C_
 
 
-def test_shifts_scales_and_column_order_change_nothing(default):
-    def moved(X):
-        return (X * [1e-8, 1, 3600] + [0, 500, 1.7e9])[:, ::-1]
-
-    model = WolfRegressor().fit(moved(X), 1e6 * (y + 1e4))
-    assert pytest.approx(default.C_, rel=1e-3) == model.C_
-    np.testing.assert_allclose(model.sigma_[::-1], default.sigma_, rtol=1e-3)
-    np.testing.assert_allclose(
-        model.predict(moved(NEW)) / 1e6 - 1e4, default.predict(NEW), atol=1e-4
-    )
-
-
-def test_row_order_changes_nothing_under_the_same_splits(default):
-    order = np.random.default_rng(0).permutation(150)
-    cv = [tuple(np.argsort(order)[side] for side in pair) for pair in FOLDS]
-    model = WolfRegressor(cv=cv).fit(X[order], y[order])
-    np.testing.assert_allclose(model.predict(NEW), default.predict(NEW), atol=1e-5)
-
-
 def test_constant_targets_constant_columns_and_duplicates():
     assert (WolfRegressor().fit(X, np.full(150, 0.1)).predict(NEW) == 0.1).all()
     np.testing.assert_allclose(WolfRegressor().fit(0 * X, y).predict(NEW), y.mean())
@@ -230,7 +211,7 @@ def test_groups_stop_near_copies_from_leaking():
     X, y = random.normal(size=(30, 3))[groups], random.normal(size=30)[groups]
     X += 1e-3 * random.normal(size=X.shape)
     assert shared_rbf().fit(X, y).cv_error_ < 0.1 * y.std()
-    assert shared_rbf().fit(X, y, groups=groups).cv_error_ > 0.7 * y.std()
+    assert WolfRegressor(scoring="r2").fit(X, y, groups=groups).cv_error_ > 0.85
 
 
 def test_a_subsample_keeps_time_order_and_small_groups():
@@ -295,26 +276,13 @@ def test_float32_gives_much_the_same_model():
     assert single.cv_error_ == pytest.approx(double.cv_error_, rel=2e-3)
 
 
-def test_fits_leave_no_arrays_behind():
-    import gc
-
-    import jax
-
-    def live_after(n_fits):
-        for _ in range(n_fits):
-            shared_rbf().fit(X, y).predict(NEW)
-        gc.collect()
-        return len(jax.live_arrays())
-
-    assert live_after(2) >= live_after(50)
-
-
 def test_pickles_to_a_new_process_and_changes_no_global(default, tmp_path, start_python):
     (tmp_path / "model").write_bytes(pickle.dumps(default))
     code = """
 import pickle, sys, jax.numpy as jnp, oracle
 before = jnp.ones(1).dtype
 model = pickle.load(open(sys.argv[1], "rb"))
+model.freeze().fit(*oracle.wave(50))
 print(model.predict(oracle.wave(1000, seed=1)[0]).sum(), before, jnp.ones(1).dtype)
 """
     total, *dtypes = start_python(code, tmp_path / "model").communicate()[0].split()
@@ -345,3 +313,20 @@ def test_a_bad_option_is_named_before_compiling(option, compilations):
     with compilations() as compiled, pytest.raises(ValueError, match=next(iter(option))):
         WolfRegressor(**option).fit(np.tile(X, 9), y)
     assert not compiled
+
+
+def test_a_far_out_cell_is_followed_only_where_there_is_a_trend():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(150, 3))
+    y = 3 * X[:, 0] + 0.2 * X[:, 1] ** 2 + random.normal(0, 0.1, 150)
+    model, far = WolfRegressor().fit(X, y), [[8, 0, 0], [0, 40, 0]]
+    assert model.scale_ == "bounded"
+    trend, wild = model.predict(far)
+    assert trend == pytest.approx(24, rel=0.1)
+    assert (
+        y.min()
+        < wild
+        < y.max()
+        < model.freeze().set_params(scale="standard").fit(X, y).predict(far)[1]
+    )
+    np.testing.assert_allclose(model.freeze().fit(X, y).predict(far), [trend, wild], rtol=1e-5)

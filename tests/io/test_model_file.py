@@ -91,7 +91,7 @@ def test_a_cut_damaged_or_foreign_file_is_named(damage, path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    rewrite(path, lambda text: text.replace('"version": 1', '"version": 99'))
+    rewrite(path, lambda text: text.replace('"version": 2', '"version": 99'))
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         load(path)
 

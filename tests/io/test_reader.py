@@ -8,6 +8,7 @@ import pytest
 
 from jaxwolf.io.cells import ReadOptions
 from jaxwolf.io.reader import read_table
+from jaxwolf.io.table import Table
 
 
 @pytest.fixture
@@ -120,3 +121,49 @@ def test_finding_a_column(tmp_path):
 def test_utf_8_is_never_taken_for_another_encoding(name, tmp_path):
     (tmp_path / "t.csv").write_text("site,y\n" + f"{name},1\nSüd,2\nnorth,3\n" * 14, "utf-8")
     assert read_table(tmp_path / "t.csv").text("site")[0] == name
+
+
+def test_two_digit_years_are_never_guessed_to_be_days():
+    days = pd.Series(pd.date_range("2024-01-01", periods=90))
+
+    def read(layout, **options):
+        frame = pd.DataFrame({"day": days.dt.strftime(layout)})
+        return Table.from_frame(frame, ReadOptions(**options)).dates("day").tolist()
+
+    with pytest.raises(ValueError, match="year first"):
+        read("%y/%m/%d")
+    assert read("%y/%m/%d", date_order="ymd") == read("%d/%m/%y") == days.tolist()
+
+
+def test_points_that_may_group_thousands_are_never_guessed():
+    def read(cells, **options):
+        table = Table.from_frame(pd.DataFrame({"n": cells}), ReadOptions(**options))
+        return table.numbers("n").tolist()
+
+    with pytest.raises(ValueError, match="--decimal"):
+        read(["1.250", "980"])
+    assert read(["1.250", "980"], decimal=",") == [1250, 980]
+    assert read(["1.250", "980", "0.5"]) == [1.25, 980, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("cell", "meant"),
+    [
+        ("31/01/65", "1965-01-31"),
+        ("31/01/2065", "2065-01-31"),
+        ("2024-01-31 08:00 GMT+8", "2024-01-31"),
+        ("2024-01-31 09:00 UTC+08:00", "2024-01-31 01:00"),
+        ("03/2014", "2014-03-01"),
+    ],
+)
+def test_centuries_zones_and_periods(cell, meant):
+    assert Table.from_frame(pd.DataFrame({"at": [cell]})).dates("at")[0] == pd.Timestamp(meant)
+
+
+def test_minutes_are_not_taken_for_hours():
+    with pytest.raises(ValueError, match="59:30"):
+        Table.from_frame(pd.DataFrame({"race": ["59:30", "1:00:10"]})).numbers("race")
+
+
+def test_a_last_row_about_max_is_data(read):
+    assert len(read("name,age\nAnn,31\nBo,45\nCy,27\nMax,52\n")) == 4

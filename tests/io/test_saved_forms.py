@@ -58,6 +58,7 @@ TEXTS = {
     "group names": "inputs,,,,output\n" + CSV,
     "units": f"{HEADER}\n℃,l/s,,,MPa\n{BODY}",
     "total": CSV + "合计,150.2,,,1300\n",
+    "summaries": CSV + "Total,150.2,,,1300\nAverage:,1.2,,,13\nStd dev,1,,,3\nMax,2,,,30\n",
     "remark": CSV + "\nSource: the laboratory\n",
     "empty rows": CSV.replace("\n", "\n,,,,\n  \n", 3) + "\n\n",
     "empty columns": "".join(f",{line},,\n" for line in CSV.splitlines()),

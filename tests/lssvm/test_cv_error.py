@@ -200,3 +200,19 @@ def test_bad_input_is_named_before_compiling(change, message, compilations):
     with compilations() as compiled, pytest.raises(ValueError, match=message):
         cv_error(**{"X": X, "y": y, "C": 1, "sigma": 1} | change)
     assert not compiled
+
+
+def test_a_score_and_a_kernel_are_taken_as_they_are_now():
+    (X, y), state = wave(40), {"penalty": 0.0, "width": 1.0}
+
+    def score(y_true, y_pred):
+        return ((y_true - y_pred) ** 2).mean() + state["penalty"]
+
+    def kernel(u, v):
+        return np.e ** (-((u - v) ** 2).sum() / (2 * state["width"] ** 2))
+
+    for change in {}, {"penalty": 3.0}, {"width": 2.0}:
+        state.update(change)
+        found = cv_error(X, y, C=10, sigma=1, kernel=kernel, scoring=score, cv=2)
+        plain = cv_error(X, y, C=10, sigma=state["width"], scoring="mse", cv=2)
+        assert found == pytest.approx(plain + state["penalty"])

@@ -146,18 +146,17 @@ def test_keys_of_every_kind_and_shape():
     assert (found.x.shape, found.history.shape) == ((2, 3, 2), (2, 3, 20))
 
 
-def test_new_data_bounds_lengths_and_settings_compile_nothing():
-    traces = []
-
+def test_new_data_bounds_lengths_and_settings_compile_nothing(compilations):
     def fun(x, centre):
-        traces.append(1)
         return sphere(x - centre)
 
     for step in 1, 2, 3:
         options = {"optimizer": gwo(schedule=wolf_parts.power(0.3 * step)), "n_iter": 60 * step}
-        found = minimize(fun, [(-step, 5)] * 2, args=(np.full(2, 1.0 * step),), key=step, **options)
+        options |= {"args": (np.full(2, 1.0 * step),), "key": step}
+        with compilations() as compiled:
+            found = minimize(fun, [(-step, 5)] * 2, **options)
         np.testing.assert_allclose(found.x, step, atol=0.05)
-    assert len(traces) == 1
+        assert bool(compiled) == (step == 1)
 
 
 def test_under_jit_and_vmap_with_traced_settings_bounds_and_data():

@@ -1,7 +1,9 @@
 """Spaces, users' optimisers, ask/tell, and bad input."""
 
+import gc
 import itertools
 import pickle
+from functools import lru_cache
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +12,7 @@ import pytest
 from scipy.optimize import Bounds
 
 from jaxwolf import Optimizer, gwo, minimize
-from jaxwolf.optimize import AskTell, Choice, Integer, Log
+from jaxwolf.optimize import AskTell, Choice, Integer, Log, loop, wolf_parts
 from jaxwolf.optimize.functions import sphere
 from jaxwolf.optimize.wolf_parts import fitness_weights
 
@@ -151,3 +153,43 @@ def test_bad_input_is_named(options, message):
 def test_a_numpy_objective_is_pointed_to_ask_tell():
     with pytest.raises(TypeError, match="AskTell"):
         minimize(lambda x: np.linalg.norm(x), BOX, key=0, optimizer="random")
+
+
+def test_a_function_is_taken_as_it_is_now(compilations):
+    state = {}
+
+    def distance(x):
+        return jnp.sum((x - state["number"] - state["array"]) ** 2)
+
+    def optimum(number, array):
+        state.update(number=number, array=np.array([array]))
+        return minimize(distance, [(-9, 9)], key=0, optimizer="pso", n_iter=60).x[0]
+
+    found = [optimum(*pair) for pair in [(1.0, 0.0), (2.0, 0.0), (2.0, 3.0)]]
+    assert found == pytest.approx([1, 2, 5], abs=0.01)
+    with compilations() as compiled:
+        optimum(2.0, 3.0)
+    assert not compiled
+
+
+def test_old_programs_are_let_go(monkeypatch):
+    monkeypatch.setattr(loop, "_compiled_scan", lru_cache(2)(loop._compiled_scan.__wrapped__))
+
+    def programs_after(count):
+        for _ in range(count):
+            minimize(lambda x: jnp.sum(x), [(0, 1)], key=0, optimizer="random", n_iter=2)
+        gc.collect()
+        return len(jax.devices()[0].client.live_executables())
+
+    assert programs_after(2) >= programs_after(3)
+
+
+def test_an_optimisers_own_part_is_taken_as_it_is_now():
+    state = {}
+    optimizer = gwo(schedule=lambda *given: state["a"] + 0 * wolf_parts.linear(*given))
+
+    def history(a):
+        state["a"] = a
+        return minimize(sphere, BOX, key=0, optimizer=optimizer, n_iter=9).history.tolist()
+
+    assert history(0.5) != history(2.0)

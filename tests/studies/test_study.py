@@ -134,3 +134,9 @@ def test_mistakes_are_named_before_anything_runs(options, message, monkeypatch):
     monkeypatch.delattr(Function, "run")
     with pytest.raises(ValueError, match=message):
         study(**{"problems": BOWL, "optimizers": "gwo"} | options)
+
+
+def test_a_polish_counts_towards_solving():
+    found = study(landscape("sphere", 3, shift=0.2), "random", n_seeds=3, n_iter=3, polish=True)
+    assert (found.runs["evals_to_target"] == found.runs["n_evals"]).all()
+    assert found.curves.groupby("seed")["best"].last().tolist() == found.runs["score"].tolist()
