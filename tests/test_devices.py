@@ -22,6 +22,7 @@ from jaxwolf.estimators.repeated import fit_splits
 device, (X, y) = None if sys.argv[1] == "1" else "all", oracle.wave(2500)
 assert jax.device_count() == int(sys.argv[1])
 tuned = WolfRegressor(kernel="rbf", bandwidth="shared", cv=2, device=device)
+tuned.set_params(bounds={"C": (0.1, 1e4)})  # a larger C magnifies the order of rounding
 keys, trains = jax.random.split(jax.random.key(0), 5), np.arange(180).reshape(3, 60)
 with jax.enable_x64(True):
     runs = minimize(sum, [(-1, 2)], key=keys, optimizer="gwo", n_iter=3, device=device)

@@ -29,6 +29,8 @@ MAX_OFFSET = 2.5  # log10, between a feature's width and the common one
 MAX_WIDENINGS = 4
 MANHATTAN_FEATURES = 64  # it has no matrix product to lean on, so more would be slow
 MANHATTAN_START = (1.5, 1.0)  # from the apex: it is nearly additive when it is wide
+# log10, above the apex. Beyond it the hunted kernel's valley is flat, and rounding would steer.
+STEADY_C = 5.5
 CONTENDER = 1.1  # times the best error
 VALLEY_SLOPE = 1 / 7  # log10 sigma per log10 C
 VALLEY_HOPS = (-2, 2, 4.5)
@@ -265,7 +267,10 @@ class Tuner:
 
     def _polish_task(self, start: Candidate, effort: Effort, free: bool) -> Task:
         posterior, offsets = self._posterior(start), np.full(self.n_offsets, MAX_OFFSET)
-        low, high = self.box.limits.T
+        low, high = self.box.limits.T.copy()
+        is_hunted = self.problem.kernel is ANY_RADIAL and start.kernel == HUNTED_KERNEL
+        if is_hunted and "C" not in self.plan.bounds:
+            high[0] = min(high[0], self.box.apex[0] + STEADY_C)
         nelder_mead = self.plan.polish == "nelder-mead" and not free
         return polish_task(
             "nelder-mead" if nelder_mead else "lbfgs",

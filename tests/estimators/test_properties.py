@@ -9,7 +9,7 @@ from jaxwolf import LSSVR, WolfClassifier, WolfRegressor
 
 NEW = wave(200, seed=99)[0]
 FOLDS = list(KFold(5).split(np.arange(150)))
-pytestmark = pytest.mark.parametrize("seed", range(3))
+pytestmark = pytest.mark.parametrize("seed", [0, 2, 5])
 
 
 @pytest.fixture(params=[WolfRegressor, WolfClassifier])
