@@ -330,3 +330,11 @@ def test_a_far_out_cell_is_followed_only_where_there_is_a_trend():
         < model.freeze().set_params(scale="standard").fit(X, y).predict(far)[1]
     )
     np.testing.assert_allclose(model.freeze().fit(X, y).predict(far), [trend, wild], rtol=1e-5)
+
+
+def test_a_pair_that_matters_only_together_is_found_among_many():
+    X = np.random.default_rng(0).normal(size=(650, 100))
+    y = np.tanh(X[:, 7] * X[:, 60])
+    model = WolfRegressor().fit(X[:150], y[:150])
+    assert model.score(X[150:], y[150:]) > 0.9
+    assert set(np.argsort(model.feature_importances_)[-2:]) == {7, 60}
