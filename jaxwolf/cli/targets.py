@@ -5,18 +5,39 @@ import re
 import numpy as np
 import pandas as pd
 
+from jaxwolf.io.numbers import is_blank, matches
 from jaxwolf.io.table import Table, list_names
 
 MOST_CODES = 10
 CLASS_NAME = re.compile(r"(?i)(^|[ _])(class|label|category|type)(e?s)?$|类别|類別|类型|标签")
+QUANTITY_NAME = re.compile(
+    r"(?i)^(n|num|number|no\.? of)[ _]|[次个人天]数$|数量|评分"
+    r"|(^|[ _])(count|quantity|qty|score|rating|star|age|days|years)s?$"
+)
+REGION_CODE = r"^([A-Z]{2}|EMEA|APAC|LATAM)$"
 
 
 def target_kind(table: Table, name: str, task: str | None, categorical: list[str]) -> str:
+    if _may_have_class_na(table, name):
+        if name in categorical:
+            return "code"
+        raise ValueError(
+            f"Among the codes of the target {name!r}, NA may be a class or a missing value. Give "
+            f"--categorical {name!r} if it is a class, or --missing NA to leave its rows out."
+        )
     if name in categorical:
         return "text"
     if (kind := table.kind(name)) == "date":
         raise ValueError(f"The target {name!r} holds dates; it must hold numbers or class labels.")
     return "number" if task == "regression" else kind
+
+
+def _may_have_class_na(table: Table, name: str) -> bool:
+    """As for North America beside EU, or Namibia beside ZA."""
+    labels = table.cells[name].unique()
+    others = labels.filter(~is_blank(labels, table.options.missing))
+    has_na = matches(labels, "^NA$").any() and "NA" not in table.options.missing
+    return bool(has_na and len(others) and matches(others, REGION_CODE).all())
 
 
 def has_targets(table: Table, answers: pd.DataFrame, notes: list[str]) -> np.ndarray:
@@ -41,7 +62,8 @@ def choose_task(answers: pd.DataFrame, asked: str | None, notes: list[str]) -> s
     if asked or is_text:
         task = asked or "classification"
     else:
-        are_codes = len(values) == 2 or (values[0] in (-1, 0, 1) and values[-1] <= MOST_CODES)
+        are_small = values[0] in (-1, 0, 1) and values[-1] <= MOST_CODES
+        are_codes = len(values) == 2 or (are_small and not QUANTITY_NAME.search(name))
         is_named = CLASS_NAME.search(name) and len(values) * 5 <= len(column)
         are_classes = is_whole and len(values) > 1 and (are_codes or is_named)
         task = "classification" if are_classes else "regression"

@@ -72,7 +72,7 @@ def _folds(n_folds: int, labels: Any, groups: Any, seed: int) -> Any:
     stratify = counts.min() >= n_folds
     if groups is not None:
         if (n_groups := len(np.unique(groups))) < n_folds:
-            raise ValueError(f"cv={n_folds} needs at least {n_folds} groups; got {n_groups}.")
+            raise ValueError(f"{n_folds} folds need at least {n_folds} groups; got {n_groups}.")
         kind = model_selection.StratifiedGroupKFold if stratify else model_selection.GroupKFold
         return kind(**options)
     if labels is None:

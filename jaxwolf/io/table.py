@@ -120,6 +120,9 @@ class Table:
         return "number" if _are_measurements(cells) else "text"
 
     def column(self, name: str, kind: str) -> pd.Series:
+        """The kind "code" is text in which NA is a label."""
+        if kind == "code":
+            return self.labels(name).mask(matches(self.cells[name], "^NA$"), "NA").rename(name)
         readers = {"number": self.numbers, "date": self.dates, "text": self.labels}
         return pd.Series(readers[kind](name), name=name)
 

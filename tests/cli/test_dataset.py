@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from jaxwolf.cli.dataset import Roles, prepare
+from jaxwolf.io.cells import ReadOptions
 from jaxwolf.io.table import Table
 
 ROWS = np.arange(60)
@@ -32,6 +33,33 @@ def test_the_task_is_recognised_and_said(y, task):
     found = dataset(y)
     assert found.task == task
     assert any(note.startswith(f"Task: {task}") for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [
+        *((name, "regression") for name in ("n_visits", "Number of kids", "stars", "故障次数")),
+        *((name, "classification") for name in ("country", "stage", "noise", "score_class")),
+    ],
+)
+def test_small_whole_numbers_go_by_their_name(name, task):
+    assert dataset(columns={name: ROWS % 5}, target=(name,)).task == task
+
+
+def test_na_among_region_codes_is_never_dropped_unasked():
+    regions = np.array(["EU", "NA", "APAC"])[ROWS % 3]
+    with pytest.raises(ValueError, match="NA may be a class or a missing value"):
+        dataset(regions)
+    test = {"x": [1.5, 2.5, 3.5], "y": ["NA", "EU", ""]}
+    kept = dataset(regions, test, categorical=("y",))
+    assert kept.train.y.tolist() == regions.tolist()
+    assert kept.test.y.tolist() == ["NA", "EU"]
+    assert kept.encoder.sources == ["x"]
+
+    frame = pd.DataFrame({"x": ROWS / 4, "y": regions})
+    marked = Table.from_frame(frame, ReadOptions(missing=("NA",)))
+    assert set(prepare(marked, Roles(("y",))).whole.y) == {"EU", "APAC"}
+    assert set(dataset(np.array(["yes", "NA", "no"])[ROWS % 3]).whole.y) == {"yes", "no"}
 
 
 def test_the_task_can_be_overridden():
