@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from jaxwolf.io.numbers import is_blank, matches
+from jaxwolf.io.numbers import is_among, is_blank, matches
 from jaxwolf.io.table import Table, list_names
 
 MOST_CODES = 10
@@ -34,10 +34,11 @@ def target_kind(table: Table, name: str, task: str | None, categorical: list[str
 
 def _may_have_class_na(table: Table, name: str) -> bool:
     """As for North America beside EU, or Namibia beside ZA."""
-    labels = table.cells[name].unique()
-    others = labels.filter(~is_blank(labels, table.options.missing))
-    has_na = matches(labels, "^NA$").any() and "NA" not in table.options.missing
-    return bool(has_na and len(others) and matches(others, REGION_CODE).all())
+    cells, missing = table.cells[name], table.options.missing
+    if "NA" in missing or not is_among(cells, ("NA",)).any():
+        return False
+    others = cells.filter(~is_blank(cells, missing))
+    return bool(len(others) and matches(others, REGION_CODE).all())
 
 
 def has_targets(table: Table, answers: pd.DataFrame, notes: list[str]) -> np.ndarray:

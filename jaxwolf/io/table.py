@@ -4,10 +4,10 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -120,10 +120,12 @@ class Table:
         return "number" if _are_measurements(cells) else "text"
 
     def column(self, name: str, kind: str) -> pd.Series:
-        """The kind "code" is text in which NA is a label."""
-        if kind == "code":
-            return self.labels(name).mask(matches(self.cells[name], "^NA$"), "NA").rename(name)
-        readers = {"number": self.numbers, "date": self.dates, "text": self.labels}
+        readers: dict[str, Callable[[str], Any]] = {
+            "number": self.numbers,
+            "date": self.dates,
+            "text": self.labels,
+            "code": self.codes,
+        }
         return pd.Series(readers[kind](name), name=name)
 
     def require(self, name: str, column: pd.Series, reason: str) -> pd.Series:
@@ -166,16 +168,20 @@ class Table:
         self._refuse_strays(name, dates.isna().to_numpy() & ~blank, "dates")
         return dates
 
-    def labels(self, name: str) -> pd.Series:
+    def labels(self, name: str, markers: tuple[str, ...] = MISSING) -> pd.Series:
         """Text, with one spelling for 2 and 2.0, and for yes, Yes and YES."""
         cells = pc.replace_substring_regex(self.cells[name], r"^(-?\d+)\.0*$", r"\1")
         cells = pc.replace_substring_regex(cells, r"^(-?\d+\.\d*[1-9])0+$", r"\1")
-        labels = cells.to_pandas().mask(is_among(cells, MISSING + self.options.missing))
+        labels = cells.to_pandas().mask(is_among(cells, markers + self.options.missing))
         switches = labels[labels.str.lower().isin(SWITCHES)]
         return labels.mask(
             labels.index.isin(switches.index),
             switches.groupby(switches.str.lower()).transform(lambda same: same.mode().iloc[0]),
         )
+
+    def codes(self, name: str) -> pd.Series:
+        """Labels among which NA is one, and no marker of a missing cell."""
+        return self.labels(name, tuple(marker for marker in MISSING if marker != "NA"))
 
     @property
     def has_decimal_commas(self) -> bool:
