@@ -23,7 +23,8 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     models = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
-    vectors = " with AVX-512" * any("avx512f" in line for line in lines)  # one name, unlike speeds
+    # A virtual machine gives one name to CPUs of very different speeds.
+    vectors = " with AVX-512" * any("avx512f" in line for line in lines)
     return f"{os.cpu_count()} cores of {models[0] if models else platform.processor()}{vectors}"
 
 
