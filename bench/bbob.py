@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.common import show, verdict
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
-from jaxwolf.optimize.driver import plan_hunt
+from jaxwolf.optimize.engine.driver import plan_hunt
 
 TARGETS = np.logspace(2, -8, 51)
 INSTANCES, N_WOLVES, EVALS_PER_DIMENSION = (1, 2, 3), 30, 2000

@@ -9,13 +9,13 @@ from .estimators.fitness import cv_objective as cv_objective
 from .estimators.regressors import LSSVR as LSSVR
 from .estimators.regressors import WolfRegressor as WolfRegressor
 from .forecasting.forecaster import WolfForecaster as WolfForecaster
-from .io.model_file import load as load
-from .io.model_file import save as save
 from .optimize.api import minimize as minimize
 from .optimize.base import Optimizer as Optimizer
 from .optimize.base import Result as Result
 from .optimize.wolves import gwo as gwo
 from .search.wolf_search import WolfSearchCV as WolfSearchCV
+from .storage.model_file import load as load
+from .storage.model_file import save as save
 from .studies.results import Study as Study
 from .studies.runner import study as study
 

@@ -9,7 +9,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jaxwolf.io.atomic import atomic_write
+from jaxwolf.runtime.atomic import atomic_write
 
 CJK_FONTS = ["Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC"]
 CJK_FONTS += ["Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "SimHei"]

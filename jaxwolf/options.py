@@ -18,6 +18,12 @@ def lookup(option: str, name: str, table: Mapping[str, T]) -> T:
     return table[name]
 
 
+def polish_method(polish: bool | str | None) -> str | None:
+    """The local search that a user's `polish` option names, if any."""
+    check_choice("polish", polish, [True, False, None, "lbfgs", "nelder-mead"])
+    return "lbfgs" if polish is True else polish or None
+
+
 def check_count(option: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{option} must be an integer of at least {least}; got {value!r}.")

@@ -1,11 +1,24 @@
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from os import environ
 from pathlib import Path
 
 import jax
 import pytest
+
+from jaxwolf.runtime import programs
+
+
+def pytest_configure(config):
+    """The tests and their processes share compiled programs, but not with the user's folder."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        environ.update(
+            dict.fromkeys(["XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], folder.name)
+        )
 
 
 @pytest.fixture
@@ -15,8 +28,8 @@ def x64():
 
 
 @pytest.fixture
-def compilations():
-    """`with compilations() as names:` collects what XLA compiles in the block."""
+def compilations(monkeypatch):
+    """`with compilations() as names:` collects what the block compiles, with none from disk."""
 
     @contextmanager
     def watch():
@@ -28,7 +41,9 @@ def compilations():
 
         jax.monitoring.register_event_duration_secs_listener(listen)
         try:
-            yield names
+            with monkeypatch.context() as patch:
+                patch.setattr(programs, "read_entry", lambda name: None)
+                yield names
         finally:
             jax.monitoring.unregister_event_duration_listener(listen)
 
@@ -61,3 +76,4 @@ def forget_programs_when_there_are_many():
     maps = Path("/proc/self/maps")
     if maps.exists() and len(maps.read_text().splitlines()) > 20_000:
         jax.clear_caches()
+        programs.forget_programs()

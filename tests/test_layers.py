@@ -8,16 +8,18 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "jaxwolf"
 LAYERS = [
     {"cli", "__main__", "__init__"},
-    {"drawing", "io", "plots", "report", "studies"},
+    {"drawing", "io", "plots", "report", "storage", "studies"},
     {"estimators", "forecasting", "search"},
+    {"fitting"},
     {"tuning"},
     {"optimize", "lssvm"},
-    {"devices", "sharding", "progress", "options", "tracing"},
+    {"runtime"},
+    {"arrays", "options"},
 ]
 
 
 def imported(part):
-    files = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]
+    files = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
     text = "\n".join(path.read_text("utf-8") for path in files)
     return set(re.findall(r"(?m)^ *(?:from|import) ((?:jaxwolf\.)?\w+)", text))
 

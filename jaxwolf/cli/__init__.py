@@ -3,7 +3,6 @@
 import click
 
 from jaxwolf import __version__
-from jaxwolf.cli.cache import use_private_cache
 from jaxwolf.cli.console import OneLineErrors
 from jaxwolf.cli.demo import demo_command
 from jaxwolf.cli.fit import fit_command
@@ -19,7 +18,6 @@ def main() -> None:
 
     Start with `jaxwolf demo`, then `jaxwolf fit DATA --target COLUMN`.
     """
-    use_private_cache()
 
 
 for command in (demo_command, fit_command, predict_command, forecast_command, study_command):

@@ -28,9 +28,9 @@ def predict_command(model: Path, data: Path, out: Path | None, reading: Any, **e
     row of DATA that is not empty, in the same order.
     """
     from jaxwolf.cli.predictions import deliver, predict_table
-    from jaxwolf.io.model_file import load
     from jaxwolf.io.output import check_outputs
     from jaxwolf.io.reader import read_table
+    from jaxwolf.storage.model_file import load
 
     check_outputs([out], [model, data])
     deliver(predict_table(load(model), read_table(data, reading), **extras), out)

@@ -94,7 +94,7 @@ def _save(dataset: Dataset, tuned: Any, out: Path) -> None:
             tuned.freeze().set_params(sigma=sigma).fit(whole.X, whole.y, groups=whole.groups)
         )
         # Most of these rows chose the hyper-parameters, so the intervals need the same allowance.
-        estimator.calibration_.optimism = tuned.calibration_.optimism
+        estimator._model.calibration.optimism = tuned._model.calibration.optimism
     table = dataset.table
     conventions = list(table.cells), table.options.missing, table.has_decimal_commas
     model = TableModel(dataset.whole_encoder, estimator, dataset.targets, *conventions)

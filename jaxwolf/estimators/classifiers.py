@@ -1,48 +1,56 @@
 """Least-squares support vector classification: ±1 targets for all classes on one factorisation."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import validate_data
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
-from jaxwolf.estimators.calibration import class_logits
-from jaxwolf.estimators.validation import check_weights, encode_classes
 from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.fitting.calibrate import class_logits
+from jaxwolf.fitting.checks import ScoringOption, check_weights, encode_classes
+from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import CLASS_SCORES
+
+ClassWeight: TypeAlias = str | Mapping[Hashable, float] | None
 
 
 class Classifier(ClassifierMixin, LSSVM):
-    def decision_function(self, X: Any) -> np.ndarray:
+    class_weight: ClassWeight
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """(rows, classes), or for two classes (rows,), positive for the second."""
         values = self._values(X)
         return values[:, 0] if values.shape[1] == 1 else values
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         chosen = class_logits(self._values(X)).argmax(axis=1)
         return self.classes_[chosen]
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         logits = class_logits(self._values(X))
         return log_softmax(self._held_out().sharpness() * logits, axis=1)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """A softmax of the decision values, at one temperature that held-out rows calibrate."""
         return np.exp(self.predict_log_proba(X))
 
-    def _encode(
-        self, X: Any, y: Any, reset: bool
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Any]:
-        X, y = validate_data(self, X, y, reset=reset, dtype="numeric")
-        classes, labels, Y = encode_classes(y)
+    def _examples(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
+    ) -> Examples:
+        rows, targets = validate_data(self, X, y, reset=reset, dtype="numeric")
+        classes, labels, Y = encode_classes(targets)
         if reset:
             self.classes_ = classes
-        return X, y, Y, labels
+        w = self._weigh(check_weights(sample_weight, len(rows)), labels)
+        return Examples(rows, targets, Y, w, labels)
 
-    def _weigh(self, w: np.ndarray, labels: Any) -> np.ndarray:
+    def _weigh(self, w: np.ndarray, labels: np.ndarray) -> np.ndarray:
         if self.class_weight is None:
             return w
         present = np.bincount(labels, w) > 0
@@ -66,7 +74,7 @@ class LSSVC(FixedLSSVM, Classifier):
         Factors on the rows' weights, as in scikit-learn.
     """
 
-    class_weight: Any = None
+    class_weight: ClassWeight = None
 
 
 @estimator
@@ -82,8 +90,8 @@ class WolfClassifier(WolfLSSVM, Classifier):
         Factors on the rows' weights, in tuning too.
     """
 
-    scoring: Any = "squared_hinge"
-    class_weight: Any = None
+    scoring: ScoringOption = "squared_hinge"
+    class_weight: ClassWeight = None
 
     _scores = CLASS_SCORES
     _fixed = LSSVC

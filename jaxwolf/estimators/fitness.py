@@ -1,38 +1,38 @@
 """The cross-validated error in public: as a JAX function of one point, and as a NumPy batch."""
 
-from functools import partial
-from typing import Any
-
 import jax
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from jaxwolf import devices
-from jaxwolf.estimators import validation
-from jaxwolf.estimators.splitting import make_splits
-from jaxwolf.lssvm.kernels import find_kernel
-from jaxwolf.lssvm.layout import Data
-from jaxwolf.lssvm.low_rank import choose_centres
+from jaxwolf.fitting import checks
+from jaxwolf.fitting.split import CVOption, make_splits
+from jaxwolf.lssvm.centres import choose_centres
+from jaxwolf.lssvm.data import Data
+from jaxwolf.lssvm.design import Method
+from jaxwolf.lssvm.kernels import KernelOption, find_kernel
 from jaxwolf.lssvm.objective import CVObjective, build_objective
 from jaxwolf.lssvm.pack import score_pack
 from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES
 from jaxwolf.options import check_count
-from jaxwolf.sharding import shared_budget
+from jaxwolf.runtime.devices import DeviceOption, computing, current_device, float_type
+from jaxwolf.runtime.machine import find_machine
+from jaxwolf.runtime.profile import profile_of
 
 
 def cv_objective(
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
-    kernel: Any = "rbf",
+    kernel: KernelOption = "rbf",
     kernel_params: dict[str, float] | None = None,
-    cv: Any = 5,
-    scoring: Any = "rmse",
-    groups: Any = None,
-    sample_weight: Any = None,
-    random_state: Any = 0,
+    cv: CVOption = 5,
+    scoring: checks.ScoringOption = "rmse",
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    random_state: checks.SeedOption = 0,
     n_centers: int | None = None,
-    dtype: Any = "float64",
+    dtype: DTypeLike = "float64",
 ) -> CVObjective:
     """An LS-SVM's exact cross-validated error, for use inside your own `jit`, `vmap` and `grad`.
 
@@ -45,32 +45,42 @@ def cv_objective(
     mean of the folds' errors, or +inf for a candidate that cannot be solved accurately. Pass it
     to a jitted function as an argument, and other data of the same shape compile nothing.
     """
-    dtype = devices.float_type(dtype)
+    dtype = float_type(dtype)
     if dtype == np.float64 and not jax.config.jax_enable_x64:
         raise ValueError(
             "cv_objective computes in float64, and JAX's 64-bit mode is off. Call "
             "jax.config.update('jax_enable_x64', True), or work inside "
             "`with jax.enable_x64(True):`, or pass dtype='float32'."
         )
-    X, labels = check_array(X, dtype=np.float64, input_name="X"), None
-    check_consistent_length(X, y)
+    rows = check_array(X, dtype=np.float64, input_name="X")
+    check_consistent_length(rows, y)
+    labels = None
     if isinstance(scoring, str) and scoring in CLASS_SCORES:
-        _, labels, Y = validation.encode_classes(column_or_1d(y))
+        _, labels, Y = checks.encode_classes(column_or_1d(y))
     else:
-        Y = validation.check_targets(y)
-    data = Data(X, Y, validation.check_weights(sample_weight, len(X)))
-    score = validation.find_score(scoring, REGRESSION_SCORES | CLASS_SCORES, Y)
-    found, seed = find_kernel(kernel, kernel_params, X.shape[1]), validation.draw_seed(random_state)
-    splits = make_splits(cv, X, labels, validation.check_groups(groups, len(X)), seed, y)
+        Y = checks.check_targets(y)
+    data = Data(rows, Y, checks.check_weights(sample_weight, len(rows)))
+    score = checks.find_score(scoring, REGRESSION_SCORES | CLASS_SCORES, Y)
+    found = find_kernel(kernel, kernel_params, rows.shape[1])
+    seed = checks.draw_seed(random_state)
+    splits = make_splits(cv, rows, labels, checks.check_groups(groups, len(rows)), seed, y)
     centres = None
     if n_centers is not None:
         check_count("n_centers", n_centers)
         centres = choose_centres(data, n_centers, 1.0, seed)
-    return build_objective(data, splits, found, score, dtype=dtype, centres=centres)
+    method = Method(profile_of(current_device().platform), dtype, centres)
+    return build_objective(data, splits, found, score, method)
 
 
 def cv_error(
-    X: Any, y: Any, *, C: Any, sigma: Any, device: Any = None, memory: Any = None, **options: Any
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    C: ArrayLike,
+    sigma: ArrayLike,
+    device: DeviceOption = None,
+    memory: float | str | None = None,
+    **options: object,
 ) -> np.ndarray:
     """The cross-validated error of a whole pack of candidates, in one batched pass.
 
@@ -88,16 +98,16 @@ def cv_error(
     -------
     array (candidates,), with +inf for a candidate that cannot be solved accurately.
     """
-    with devices.computing(device):
-        budget, chosen = shared_budget(memory, device), devices.find_devices(device)
-        objective = cv_objective(X, y, **options)
-        return score_pack(objective, pack_points(objective, C, sigma), budget, chosen)
+    with computing(device):
+        machine = find_machine(device, memory)
+        objective = cv_objective(X, y, **options)  # type: ignore[arg-type]
+        return score_pack(objective, pack_points(objective, C, sigma), machine)
 
 
-def pack_points(objective: CVObjective, C: Any, sigma: Any) -> np.ndarray:
+def pack_points(objective: CVObjective, C: ArrayLike, sigma: ArrayLike) -> np.ndarray:
     """Check candidates in natural units, and pair them up as the objective's points."""
-    as_array = partial(np.array, dtype=np.float64, ndmin=1)
-    C, sigma = as_array(C), as_array(sigma)
+    C = np.array(C, np.float64, ndmin=1)
+    sigma = np.array(sigma, np.float64, ndmin=1)
     for name, values in {"C": C, "sigma": sigma}.items():
         if not (values.size and np.isfinite(values).all() and values.min() > 0):
             raise ValueError(f"{name} must hold positive, finite numbers; got {values}.")

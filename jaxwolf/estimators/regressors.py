@@ -1,36 +1,42 @@
 """Least-squares support vector regression, with given or with tuned hyper-parameters."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
-from jaxwolf.estimators.validation import check_targets
 from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.fitting.checks import ScoringOption, check_targets, check_weights
+from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import REGRESSION_SCORES
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
-    def predict(self, X: Any) -> np.ndarray:
+    robust: bool
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """(rows,), or (rows, targets) if `y` had columns."""
         values = self._values(X)
-        return values[:, 0] if self.dual_coef_.ndim == 1 else values
+        return values[:, 0] if self._model.is_flat else values
 
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
         """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2)."""
-        half_widths = self._held_out().half_widths(coverage) * self.calibration_.optimism
+        half_widths = self._held_out().half_widths(coverage) * self._model.calibration.optimism
         bounds = self._values(X)[..., None] + half_widths[:, None] * [-1, 1]
-        return bounds[:, 0] if self.dual_coef_.ndim == 1 else bounds
+        return bounds[:, 0] if self._model.is_flat else bounds
 
-    def _encode(
-        self, X: Any, y: Any, reset: bool
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, None]:
-        X, y = validate_data(
+    def _examples(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
+    ) -> Examples:
+        rows, targets = validate_data(
             self, X, y, reset=reset, dtype="numeric", multi_output=True, y_numeric=True
         )
-        return X, y, check_targets(y), None
+        w = check_weights(sample_weight, len(rows))
+        return Examples(rows, targets, check_targets(targets), w)
+
+    def _is_robust(self) -> bool:
+        return self.robust
 
 
 @estimator
@@ -123,7 +129,7 @@ class WolfRegressor(WolfLSSVM, Regressor):
     feature_importances_
     """
 
-    scoring: Any = "rmse"
+    scoring: ScoringOption = "rmse"
     robust: bool = False
 
     _scores = REGRESSION_SCORES

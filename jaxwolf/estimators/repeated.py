@@ -1,65 +1,81 @@
-"""One estimator fitted to many splits of one table, with all their tuning in one program."""
+"""One estimator fitted to many splits of one table, with their tuning in batched programs."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 
-from jaxwolf import devices
-from jaxwolf.estimators import planning
-from jaxwolf.estimators.base import Job
+from jaxwolf.arrays import Indices, ceil_div, even_share
 from jaxwolf.estimators.wolf import WolfLSSVM
-from jaxwolf.lssvm.layout import even_tile
-from jaxwolf.optimize.runs import Runs
-from jaxwolf.optimize.schedule import run_together
-from jaxwolf.progress import Monitor
-from jaxwolf.tuning.tuner import Tuner
+from jaxwolf.fitting.choose import pose_problem, tuning_rows
+from jaxwolf.fitting.model import solve_and_calibrate
+from jaxwolf.fitting.prepare import Job
+from jaxwolf.runtime.devices import computing
+from jaxwolf.runtime.progress import Monitor
+from jaxwolf.runtime.threads import Batch
+from jaxwolf.tuning.tune import working_bytes
 
-CPU_BATCH_BYTES = 4e9  # a CPU gains nothing from holding more splits at once
+Estimator = TypeVar("Estimator", bound=BaseEstimator)
 
 
-def take_rows(table: Any, rows: np.ndarray) -> Any:
-    if hasattr(table, "iloc"):
+def take_rows(table: ArrayLike, rows: Indices) -> ArrayLike:
+    if isinstance(table, pd.DataFrame | pd.Series):
         return table.iloc[rows]
-    return (table if hasattr(table, "shape") else np.asarray(table))[rows]
+    return (table if hasattr(table, "shape") else np.asarray(table))[rows]  # type: ignore[index]
 
 
 def fit_splits(
-    estimator: Any, X: Any, y: Any, trains: Sequence[Any], seeds: Sequence[int], groups: Any = None
-) -> list[Any]:
+    estimator: Estimator,
+    X: ArrayLike,
+    y: ArrayLike,
+    trains: Sequence[Indices],
+    seeds: Sequence[int],
+    groups: ArrayLike | None = None,
+) -> list[Estimator]:
     """What `fit` gives on each set of training rows, with that seed as `random_state`."""
     models = [clone(estimator).set_params(random_state=seed) for seed in seeds]
 
-    def parts(rows: np.ndarray) -> list[Any]:
-        return [None if whole is None else take_rows(whole, rows) for whole in (X, y, groups)]
+    def rows_of(number: int) -> tuple[ArrayLike, ArrayLike, None, ArrayLike | None]:
+        rows = trains[number]
+        own_groups = None if groups is None else take_rows(groups, rows)
+        return take_rows(X, rows), take_rows(y, rows), None, own_groups
 
     if not isinstance(estimator, WolfLSSVM) or estimator.time_limit:
-        tables = zip(models, map(parts, trains), strict=True)
-        return [model.fit(X, y, groups=groups) for model, (X, y, groups) in tables]
-    monitor, chosen = Monitor(None, estimator.verbose), devices.find_devices(estimator.device)
+        for number, model in enumerate(models):
+            own_X, own_y, _, own_groups = rows_of(number)
+            model.fit(own_X, own_y, groups=own_groups)
+        return models
 
-    def start(number: int) -> tuple[Job, Tuner]:
-        X, y, groups = parts(trains[number])
-        job = models[number]._prepare(X, y, None, groups)
-        job.monitor = monitor
-        return job, models[number]._tuner(job, share_pack=False)
+    monitor = Monitor(verbose=estimator.verbose)
+    with computing(estimator.device), monitor:
+        first = models[0]._prepare(*rows_of(0))
+        needed = _bytes_of_one_fit(models[0], first)
+        machine = replace(first.machine, monitor=monitor).for_jobs_of(needed)
+        room = min(machine.budget, machine.profile.study_bytes) / machine.threads
+        height = even_share(ceil_div(len(models), machine.threads), max(1, int(room / needed)))
 
-    def fit_batch(numbers: range) -> None:
-        batch = [(models[number], *start(number)) for number in numbers]
-        procedures = [model._tune(job, tuner) for model, job, tuner in batch]
-        runs = Runs(1 if devices.on_cpu() else None, tuple(chosen))
-        choices = run_together(procedures, monitor, height, runs)
-        for (model, job, _), choice in zip(batch, choices, strict=True):
-            model._solve(job, choice)
+        def fit_batch(numbers: range) -> None:
+            batch = Batch(height)
+            alone = replace(machine, threads=1)
+            together = replace(alone, batch=batch)
+            jobs = {n: models[n]._prepare(*rows_of(n)) if n else first for n in numbers}
+            choices = batch.map(
+                lambda n: models[n]._choose(replace(jobs[n], machine=together)), numbers
+            )
+            for n, choice in zip(numbers, choices, strict=True):
+                job = replace(jobs[n], machine=alone)
+                models[n]._keep(solve_and_calibrate(job, choice, models[n]._is_robust()))
 
-    with devices.computing(estimator.device), monitor:
-        job, tuner = start(0)
-        needed = max(tuner.footprint, planning.solve_bytes(job.X.shape, job.n_centres))
-        lanes = devices.lane_count(needed, job.budget, chosen)
-        room = min(job.budget, CPU_BATCH_BYTES) if devices.on_cpu() else job.budget
-        height = even_tile(-(-len(models) // lanes), max(1, int(room / lanes / needed)), int)
-        numbers = range(len(models))
-        batches = [numbers[first : first + height] for first in numbers[::height]]
-        devices.map_in_lanes(fit_batch, batches, lanes)
+        everyone = range(len(models))
+        machine.map(fit_batch, [everyone[start : start + height] for start in everyone[::height]])
     return models
+
+
+def _bytes_of_one_fit(model: WolfLSSVM, job: Job) -> float:
+    search = model._search(job)
+    tuning = working_bytes(pose_problem(job, search, tuning_rows(job, search)), job.machine)
+    return max(tuning, job.solver.bytes_needed(job.n_rows, job.n_features, job.machine))

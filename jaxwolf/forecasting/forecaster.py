@@ -1,37 +1,39 @@
 """Forecasts many steps ahead with one LS-SVM, whose window length the pack tunes too."""
 
-import hashlib
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from jaxwolf import devices
-from jaxwolf.estimators import planning, validation
-from jaxwolf.estimators.base import estimator
+from jaxwolf.estimators.base import OnDevice, estimator
 from jaxwolf.estimators.regressors import LSSVR
+from jaxwolf.fitting.checks import SeedOption, draw_seed
+from jaxwolf.fitting.plan import TuneSize, plan_solver, tuning_size
 from jaxwolf.forecasting.backtest import Backtest, first_tested_step, seasonal_naive
 from jaxwolf.forecasting.series import History, read_history
-from jaxwolf.forecasting.task import Task, plan_task
-from jaxwolf.forecasting.windows import following
-from jaxwolf.lssvm.kernels import RADIAL, find_kernel
+from jaxwolf.forecasting.task import Task, WindowOption, plan_task
+from jaxwolf.forecasting.tuning import UNITS, tune_windows
+from jaxwolf.forecasting.windows import Windows, following, window_at
+from jaxwolf.lssvm.kernels import KERNELS, RADIAL
+from jaxwolf.optimize.base import Optimizer
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.options import check_between, check_choice
-from jaxwolf.progress import Monitor
-from jaxwolf.sharding import shared_budget
-from jaxwolf.tuning.window import WindowTuner, window_at
+from jaxwolf.runtime.devices import DeviceOption, computing
+from jaxwolf.runtime.machine import find_machine
+from jaxwolf.runtime.progress import Monitor
+from jaxwolf.tuning.state import Settings, Tuning
 
-RELATIVE_ADVANTAGE = 0.03  # of the error: relative units follow growth, and adapt the intervals
 TRAINING_SHARE = 0.8
 SHARED_WITH_LSSVR = ("kernel", "solver", "n_centers", "device", "memory", "verbose")
 
 
 @estimator
-class WolfForecaster(BaseEstimator):
+class WolfForecaster(OnDevice):
     """Predicts the next `horizon` values of a series from its last `window` values.
 
     Parameters
@@ -64,28 +66,30 @@ class WolfForecaster(BaseEstimator):
     """
 
     horizon: int
-    window: Any = "auto"
+    window: WindowOption = "auto"
     season: int | str = "auto"
     calendar: bool = True
     kernel: str = "matern52"
     cv: int = 3
-    optimizer: Any = "igwo"
+    optimizer: str | Optimizer = "igwo"
     n_wolves: int = 8
     n_iter: int = 6
     patience: int | None = 3
-    tune_size: int | float | str | None = "auto"
-    random_state: Any = 0
+    tune_size: TuneSize = "auto"
+    random_state: SeedOption = 0
     solver: str = "auto"
     n_centers: int | None = None
-    device: Any = None
+    device: DeviceOption = None
     memory: float | str | None = None
     verbose: bool | None = None
 
-    def fit(self, y: Any, X: Any = None) -> Self:
+    def fit(self, y: ArrayLike, X: ArrayLike | None = None) -> Self:
         """Fit to an array or a pandas Series. `X` holds other series at the same steps."""
         return self._fit(read_history(y, X))
 
-    def predict(self, y: Any = None, X: Any = None) -> Any:
+    def predict(
+        self, y: ArrayLike | None = None, X: ArrayLike | None = None
+    ) -> np.ndarray | pd.Series:
         """The steps after the training series, or after `y`: (horizon,), dated if the series is."""
         history = self._recent(y, X)
         values = self._forecasts(history, np.array([len(history) - 1]))[0]
@@ -93,7 +97,9 @@ class WolfForecaster(BaseEstimator):
             return values
         return pd.Series(values, history.timeline.stamps(0, len(values)), name=history.name)
 
-    def predict_interval(self, y: Any = None, X: Any = None, coverage: float = 0.9) -> Any:
+    def predict_interval(
+        self, y: ArrayLike | None = None, X: ArrayLike | None = None, coverage: float = 0.9
+    ) -> np.ndarray | pd.DataFrame:
         """Bounds for each step of `predict`: (horizon, 2), or dated columns lower and upper."""
         history = self._recent(y, X)
         bounds = self._bounds(history, np.array([len(history) - 1]), coverage)[0]
@@ -102,7 +108,12 @@ class WolfForecaster(BaseEstimator):
         return pd.DataFrame(bounds, history.timeline.stamps(0, len(bounds)), ["lower", "upper"])
 
     def backtest(
-        self, y: Any, X: Any = None, *, start: Any = TRAINING_SHARE, coverage: float = 0.9
+        self,
+        y: ArrayLike,
+        X: ArrayLike | None = None,
+        *,
+        start: float | str | pd.Timestamp = TRAINING_SHARE,
+        coverage: float = 0.9,
     ) -> Backtest:
         """Forecast from every step since `start`: a row number, a share of the rows or a timestamp.
 
@@ -112,9 +123,9 @@ class WolfForecaster(BaseEstimator):
         check_between("coverage", coverage, 0, 1)
         history = read_history(y, X)
         first = first_tested_step(start, y, history)
-        past, model = history.head(max(1, first)), self
-        if getattr(self, "fingerprint_", None) != _fingerprint(past):
-            model = clone(self)._fit(past)
+        past = history.head(max(1, first))
+        has_seen_past = hasattr(self, "series_") and _are_alike(self.series_, past)
+        model = self if has_seen_past else clone(self)._fit(past)
         horizon = model.horizon_
         origins = np.arange(first - 1, len(history) - horizon)
         origins = origins[~np.isnan(history.y[origins])]
@@ -137,50 +148,51 @@ class WolfForecaster(BaseEstimator):
     def _fit(self, history: History) -> Self:
         check_choice("kernel", self.kernel, RADIAL)
         task = plan_task(history, self.horizon, self.window, self.season, self.calendar, self.cv)
-        seed = validation.draw_seed(self.random_state)
-        with devices.computing(self.device):
-            task, z, record = self._tune(task, seed)
-        sigma, inside = task.windows.columns().widths(z)
-        task = replace(task, windows=replace(task.windows, length=int(window_at(z))))
-        options = {name: getattr(self, name) for name in SHARED_WITH_LSSVR}
+        seed = draw_seed(self.random_state)
+        with computing(self.device):
+            tuning = self._tune(task, seed)
+        best = tuning.best
+        sigma = np.asarray(task.windows.columns().sigma(best.point))
+        length = int(window_at(best.point))
+        windows = replace(task.windows, length=length, relative=UNITS[str(best.scaling)])
+        rows, targets = replace(task, windows=windows).examples(task.origins)
         model = LSSVR(
-            C=10 ** z[0], sigma=sigma[inside], cv=task.splits, random_state=seed, **options
-        )
-        rows, targets = task.examples(task.origins)
-        self.model_ = model.fit(rows.X, targets)
-        self.cv_error_, self.history_, self.n_evals_ = record
-        self.windows_, self.window_, self.season_ = task.windows, task.windows.length, task.season
-        self.C_, self.sigma_, self.horizon_ = model.C_, model.sigma_, task.horizon
-        self.n_missing_ = int(np.isnan(history.y).sum())
-        self.series_, self.fingerprint_ = history, _fingerprint(history)
+            C=float(10**best.point.log_C),
+            sigma=sigma[np.isfinite(sigma)],
+            cv=task.splits,
+            random_state=seed,
+            **{name: getattr(self, name) for name in SHARED_WITH_LSSVR},
+        ).fit(rows.X, targets)
+        self._keep(model, windows, history, task.season)
+        self.cv_error_ = best.error * windows.volatility
+        self.history_ = best.hunts[0].history * windows.volatility
+        self.n_evals_ = tuning.n_evals
         return self
 
-    def _tune(self, task: Task, seed: int) -> tuple[Task, np.ndarray, tuple[Any, ...]]:
-        """Race plain against relative units, then hunt again with the winner's widths."""
-        budget, n_rows = shared_budget(self.memory, self.device), len(task.origins)
-        columns = task.windows.columns()
-        shape = n_rows, len(columns.age)
-        n_centres = planning.plan_centres(self.solver, self.n_centers, shape, True, budget)
-        size = planning.tuning_rows(self.tune_size, n_rows, budget)
-        hunt = {name: getattr(self, name) for name in ("n_wolves", "n_iter", "patience")}
-        hunt |= {"optimizer": find_optimizer(self.optimizer), "tol": 1e-3}
-        kernel, monitor = find_kernel(self.kernel, None, shape[1]), Monitor(None, self.verbose)
-        tuner = WindowTuner(columns, kernel, task.lengths, hunt, seed, budget, monitor)
+    def _tune(self, task: Task, seed: int) -> Tuning:
+        machine = find_machine(self.device, self.memory, monitor=Monitor(verbose=self.verbose))
+        n_rows = len(task.origins)
+        shape = n_rows, len(task.windows.columns().age)
+        # A solve that cannot fit in memory is refused before the tuning, not after it.
+        plan_solver(self.solver, self.n_centers, shape, True, seed, machine)
+        size = tuning_size(self.tune_size, n_rows, machine)
+        optimizer = find_optimizer(self.optimizer)
+        settings = Settings(optimizer, self.n_wolves, self.n_iter, self.patience)
+        with machine.monitor:
+            return tune_windows(task, size, KERNELS[self.kernel], settings, seed, machine)
 
-        tasks = [replace(task, windows=replace(task.windows, relative=r)) for r in (False, True)]
-        tables = [each.table(size, seed) for each in tasks]
-        results = [tuner.tune(table) for table in tables]
-        winner = int(results[1][0].merit < results[0][0].merit + RELATIVE_ADVANTAGE)
-        task, (best, first_hunt) = tasks[winner], results[winner]
-        if task.lengths[0] < task.lengths[1]:
-            best = tuner.tune(tables[winner], best)[0]
-        z, larger = best.z, planning.correction_rows(n_rows, n_centres, budget)
-        if self.tune_size == "auto" and larger > 1.5 * size:
-            z = tuner.correct(task.table(larger, seed), best)
-        unit = task.windows.volatility
-        return task, z, (best.error * unit, np.exp(first_hunt.history) * unit, tuner.n_evals)
+    def _keep(self, model: LSSVR, windows: Windows, history: History, season: int) -> None:
+        self.model_ = model
+        self.windows_ = windows
+        self.series_ = history
+        self.season_ = season
+        self.window_ = windows.length
+        self.horizon_ = len(model.intercept_)
+        self.C_ = model.C_
+        self.sigma_ = model.sigma_
+        self.n_missing_ = int(np.isnan(history.y).sum())
 
-    def _recent(self, y: Any, X: Any) -> History:
+    def _recent(self, y: ArrayLike | None, X: ArrayLike | None) -> History:
         """The series to continue, checked against the one that was fitted."""
         check_is_fitted(self)
         fitted = history = self.series_
@@ -214,6 +226,6 @@ class WolfForecaster(BaseEstimator):
         return anchor[..., None] + unit[..., None] * self.model_.predict_interval(X, coverage)
 
 
-def _fingerprint(history: History) -> str:
-    observed = history.values[~np.isnan(history.y)]
-    return hashlib.sha256(np.nan_to_num(observed).tobytes()).hexdigest()
+def _are_alike(first: History, second: History) -> bool:
+    one, other = (each.values[~np.isnan(each.y)] for each in (first, second))
+    return np.array_equal(one, other, equal_nan=True)

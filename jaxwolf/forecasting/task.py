@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from jaxwolf.estimators.scaling import fit_scaling
-from jaxwolf.estimators.splitting import restrict, subsample
+from jaxwolf.fitting.scale import fit_scaling
+from jaxwolf.fitting.split import restrict, subsample
 from jaxwolf.forecasting.cycles import calendar_cycles, correlated_season
 from jaxwolf.forecasting.series import History
 from jaxwolf.forecasting.windows import (
@@ -19,13 +19,23 @@ from jaxwolf.forecasting.windows import (
     shortest_series,
     training_origins,
 )
-from jaxwolf.lssvm.layout import Data, Splits
+from jaxwolf.lssvm.data import CV, Data, Splits
 from jaxwolf.options import check_choice, check_count
-from jaxwolf.tuning.window import Table
 
 SEASONS_SEEN = 7  # a week of days
 LONGEST_WINDOW = (32, 400)  # the limits of what "auto" tries, if the series is long enough
 INPUT_COLUMNS = 256  # for all the other inputs' lags together
+
+
+WindowOption: TypeAlias = str | int | tuple[int, int]
+
+
+class Table(NamedTuple):
+    """Standardised windows to tune on. Each row's targets are in a unit of its own."""
+
+    data: Data
+    units: np.ndarray  # (rows, 1)
+    splits: CV
 
 
 @dataclass(frozen=True)
@@ -46,14 +56,20 @@ class Task:
     def table(self, size: int, seed: int) -> Table:
         """At most `size` of the rows, to tune on."""
         chosen = subsample(size, np.ones(len(self.origins)), None, None, seed)
-        (rows, targets), w = self.examples(self.origins[chosen]), np.ones(len(chosen))
+        rows, targets = self.examples(self.origins[chosen])
+        w = np.ones(len(chosen))
         data = Data(fit_scaling("standard", rows.X, w)(rows.X), targets, w)
-        splits: Any = restrict(self.splits, chosen)
+        splits = restrict(self.splits, chosen)
         return Table(data, rows.unit / self.windows.volatility, splits)
 
 
 def plan_task(
-    history: History, horizon: int, window: Any, season: Any, calendar: bool, n_splits: int
+    history: History,
+    horizon: int,
+    window: WindowOption,
+    season: int | str,
+    calendar: bool,
+    n_splits: int,
 ) -> Task:
     check_count("horizon", horizon)
     check_count("cv", n_splits)
@@ -79,12 +95,14 @@ def plan_task(
     input_length = min(max(horizon, season, 8), INPUT_COLUMNS // max(1, len(history.inputs)))
     origins = training_origins(history.y, lengths[1], horizon)
     splits = forward_splits(history.y, origins, horizon, n_splits)
-    n_early, used = origins[splits[0][1][0]] + 1, [*cycles] if calendar else []
+    first_tested = splits[0][1][0]
+    n_early = origins[first_tested] + 1
+    used = [*cycles] if calendar else []
     windows = Windows.learn(history, n_early, lengths[1], max(1, input_length), used)
     return Task(history, int(horizon), int(season), lengths, windows, origins, splits)
 
 
-def _given_lengths(window: Any) -> tuple[int, int] | None:
+def _given_lengths(window: object) -> tuple[int, int] | None:
     match window:
         case str("auto"):
             return None

@@ -6,16 +6,18 @@ trained on: a level that drifts away then stays put, in validation just as it wi
 """
 
 from dataclasses import dataclass
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from jaxwolf.arrays import Numeric, Scalar
 from jaxwolf.forecasting.cycles import calendar_columns
 from jaxwolf.forecasting.series import History
-from jaxwolf.lssvm.layout import Splits
-from jaxwolf.tuning.window import Columns
+from jaxwolf.lssvm.data import Splits
+from jaxwolf.tuning.point import Point
 
 FEWEST_TRAINING, FEWEST_TESTED = 8, 12  # rows of the first split, and of all the tests together
 FIRST_TRAINING_SHARE = 0.4
@@ -28,6 +30,30 @@ class Rows(NamedTuple):
     X: np.ndarray
     anchor: np.ndarray  # (rows, 1): a forecast is anchor + unit × the model's output
     unit: np.ndarray
+
+
+class Columns(NamedTuple):
+    """What tuning must know of each column of a table of windows."""
+
+    age: Numeric  # steps before the origin
+    reach: Numeric  # the longest window of its series
+    weight: Numeric  # in the squared distance, shared among the lags of its series
+    group: Numeric  # columns of one group share a width
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.group.max()) + 1
+
+    def sigma(self, point: Point, xp: ModuleType = np) -> Numeric:
+        """Each column's width. It is infinite outside the window, so that the column drops out."""
+        window = window_at(point, xp)
+        sharing = xp.maximum(1, xp.minimum(self.reach, window) - 1)
+        sigma = 10 ** (point.log_sigma + point.offsets[self.group]) * xp.sqrt(sharing / self.weight)
+        return xp.where(self.age < window, sigma, xp.inf)
+
+
+def window_at(point: Point, xp: ModuleType = np) -> Scalar:
+    return xp.round(10 ** point.settings["window"])
 
 
 @dataclass(eq=False)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from jaxwolf.io.atomic import atomic_write
 from jaxwolf.io.numbers import matches, read_numbers
+from jaxwolf.runtime.atomic import atomic_write
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,20 +9,23 @@ import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
 
-from jaxwolf.devices import map_batches
+from jaxwolf.arrays import Features, Numeric
+from jaxwolf.lssvm.data import Data
 from jaxwolf.lssvm.fold_tree import Trains, cholesky_solver, pivoted_solver
 from jaxwolf.lssvm.kernels import Kernel, Params, static
-from jaxwolf.lssvm.layout import Data
-from jaxwolf.lssvm.system import coefficients, right_hand_sides, system_tile, trusted
+from jaxwolf.lssvm.system import coefficients, is_accurate, right_hand_sides, system_tile
+from jaxwolf.runtime.programs import program
+from jaxwolf.runtime.sharding import map_batches
 
 
 @register_dataclass
 @dataclass(frozen=True)
 class Folds:
     tiles: Data  # (trees, tiles, rows, ...)
-    places: Any  # (trees, splits, test rows)
-    trains: Trains = static()
-    geometry: Any = None  # distances or products at sigma = 1, which all shared widths reuse
+    places: Numeric  # (trees, splits, test rows)
+    trains: Trains = static(())
+    inverts_tiles: bool = static(False)
+    geometry: Array | None = None  # distances or products at sigma = 1, for shared widths
 
     @property
     def footprint(self) -> int:
@@ -45,7 +47,8 @@ class Folds:
         return by_tree.reshape(-1, *by_tree.shape[2:])
 
     def _predict(self, params: Params) -> Array:
-        w, s = self.tiles.w, jnp.sqrt(self.tiles.w)
+        w = self.tiles.w
+        s = jnp.sqrt(w)
         if self.geometry is not None and jnp.ndim(params.sigma) == 0:
             K = params.kernel.profile(self.geometry * params.sigma**-2)
         else:
@@ -56,7 +59,10 @@ class Folds:
             return system_tile(fixed_K[_pair(i, j)], s[i], s[j], ridge if i == j else None)
 
         # The factors are constants to autodiff: a gradient costs one more substitution.
-        solve = (cholesky_solver if params.kernel.definite else pivoted_solver)(tile, self.trains)
+        if params.kernel.definite:
+            solve = cholesky_solver(tile, self.trains, self.inverts_tiles)
+        else:
+            solve = pivoted_solver(tile, self.trains)
         scale = s[:, None, None]
         solutions = jax.lax.custom_linear_solve(
             lambda V: scale * _multiply(K, scale * V) + V / params.C,
@@ -68,30 +74,32 @@ class Folds:
         fitted = _multiply(K, alpha).transpose(1, 0, 3, 2).reshape(len(bias), w.size, -1)
         predictions = jax.vmap(lambda rows, places: rows[places])(fitted, self.places)
         diagonal = jnp.stack([fixed_K[_pair(i, i)].diagonal() for i in range(len(w))])
-        return jnp.where(trusted(diagonal, w, params.C), predictions + bias[:, None], jnp.nan)
+        return jnp.where(is_accurate(diagonal, w, params.C), predictions + bias[:, None], jnp.nan)
 
 
 def _pair(i: int, j: int) -> int:
     return i * (i + 1) // 2 + j
 
 
-def _lower_tiles(pairwise: Callable[[Array, Array], Array], X: Array) -> Array:
-    (i, j), (n_tiles, size, n_features) = np.tril_indices(len(X)), X.shape
+def _lower_tiles(pairwise: Callable[[Features, Features], Array], X: Features) -> Array:
+    n_tiles, size, n_features = X.shape
+    i, j = np.tril_indices(n_tiles)
     if n_features > 2 * size:  # scaling each tile once for each pair would cost the most
         rows = X.reshape(-1, n_features)
         return pairwise(rows, rows).reshape(n_tiles, size, n_tiles, size)[i, :, j]
     return jax.vmap(pairwise)(X[i], X[j])
 
 
-@jax.jit
-def _unit_geometry(kernel: Kernel, X: Array) -> Array:
+@program
+def _unit_geometry(kernel: Kernel, X: Features) -> Array:
     return jax.vmap(lambda X: _lower_tiles(lambda U, V: kernel.measure(U, V, 1), X))(X)
 
 
 def _multiply(K: Array, V: Array) -> Array:
     """The symmetric matrix with lower tiles K, times V (tiles, ..., rows)."""
     i, j = np.tril_indices(len(V))
-    flat, tile_of = V.reshape(len(V), -1, V.shape[-1]), np.eye(len(V), dtype=V.dtype)
+    flat = V.reshape(len(V), -1, V.shape[-1])
+    tile_of = np.eye(len(V), dtype=V.dtype)
     below = jnp.einsum("pt,pcr->tcr", tile_of[i], flat[j] @ K.mT)
     above = jnp.einsum("pt,pcr->tcr", tile_of[j] * (i > j)[:, None], flat[i] @ K)
     return (below + above).reshape(V.shape)

@@ -1,36 +1,23 @@
 """The one fitness: a cross-validated error, as a pytree that is callable on a point."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
+from jax.typing import ArrayLike
+from jaxtyping import Float
 
-from jaxwolf.lssvm.folds import Folds
+from jaxwolf.arrays import Numeric
+from jaxwolf.lssvm.data import CV, PAD, Data, mean_target
+from jaxwolf.lssvm.design import Design, Method, choose_design, tested_rows
 from jaxwolf.lssvm.kernels import Kernel, Params, dot_products, static, unpack
-from jaxwolf.lssvm.layout import (
-    ENTRY_COST,
-    PAD,
-    Data,
-    Rounding,
-    Splits,
-    bucket,
-    even_tile,
-    lay_out,
-    padded,
-    stack_padded,
-)
-from jaxwolf.lssvm.leave_out import LeaveOut
-from jaxwolf.lssvm.nystrom import LowRankFolds, block_rows, tile_centres
-from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES, Score, UserScore
+from jaxwolf.lssvm.scores import CLASS_SCORES, REGRESSION_SCORES, Score, UserScore, mse
 
-CV = Splits | Literal["loo"]
-BUILT_IN = {*REGRESSION_SCORES.values(), *CLASS_SCORES.values()}
-FEW_ROWS = 112  # up to here a fit is as fast by one inverse, which compiles sooner than a tree
-INVERSE_COST = 2.5  # in n³ operations; above its true cost, since the tree's gradient is cheaper
+BUILT_IN = (*REGRESSION_SCORES.values(), *CLASS_SCORES.values())
 
 
 @register_dataclass
@@ -39,27 +26,33 @@ class CVObjective:
     """Call it on (log10 C, log10 sigma), or with one log10 sigma per feature. The polynomial
     kernel's degree or the sigmoid's coef0 comes last. A failed candidate scores +inf."""
 
-    design: Folds | LeaveOut | LowRankFolds
+    design: Design
     kernel: Kernel
-    truth: Any  # (folds, test rows, targets)
-    weights: Any  # (folds, test rows)
-    offset: Any  # the design sees the targets less this
-    score: Score | UserScore = static()
-    n_features: int = static()
+    truth: Float[Numeric, "folds rows targets"]
+    weights: Float[Numeric, "folds rows"]
+    offset: Float[Numeric, " targets"]  # the design sees the targets less this
+    units: Float[Numeric, "folds rows 1"] | None = None  # of each row's targets, if they differ
+    score: Score | UserScore = static(mse)
+    n_features: int = static(0)
 
     @property
     def footprint(self) -> int:
         """Bytes of working memory for one candidate."""
         return self.design.footprint
 
-    def __call__(self, point: Any) -> Array:
+    @property
+    def dtype(self) -> np.dtype:
+        return jax.tree.leaves(self.design)[0].dtype
+
+    def __call__(self, point: ArrayLike) -> Array:
         params = self.unpack(point)
         return self.error(self.held_out(params), params)
 
-    def unpack(self, point: Any) -> Params:
-        dtype = jax.tree.leaves(self.design)[0].dtype
-        point, extra = jnp.asarray(point, dtype), len(self.kernel.tuned)
-        if point.ndim != 1 or len(point) not in (2, 2 + extra, 1 + self.n_features + extra):
+    def unpack(self, point: ArrayLike) -> Params:
+        point = jnp.asarray(point, self.dtype)
+        n_settings = len(self.kernel.tuned)
+        lengths = 2, 2 + n_settings, 1 + self.n_features + n_settings
+        if point.ndim != 1 or len(point) not in lengths:
             own = "".join(f", then {name}" for name in self.kernel.tuned)
             raise ValueError(
                 f"A point is log10 C, then log10 of 1 or {self.n_features} widths{own}; "
@@ -67,7 +60,7 @@ class CVObjective:
             )
         return unpack(point, self.kernel)
 
-    def held_out(self, params: Params) -> Array:
+    def held_out(self, params: Params) -> Float[Array, "folds rows targets"]:
         with jax.default_matmul_precision("highest"):
             return self.design.held_out(params).reshape(self.truth.shape) + self.offset
 
@@ -75,11 +68,14 @@ class CVObjective:
         """The mean of the folds' errors. A fold with no weight to test on does not count."""
         counts = self.weights.sum(axis=1) > 0
         weights = jnp.where(counts[:, None], self.weights, 1)
+        truth = jnp.asarray(self.truth)
+        if self.units is not None:
+            truth, predictions = truth * self.units, predictions * self.units
         if isinstance(self.score, UserScore):
-            errors = self.score.by_fold(self.truth, predictions, weights, params)
+            errors = self.score.by_fold(truth, predictions, weights, params)
         else:
-            errors = jax.vmap(self.score)(self.truth, predictions, weights)
-        error = errors.mean(where=counts).astype(self.truth.dtype)
+            errors = jax.vmap(self.score)(truth, predictions, weights)
+        error = errors.mean(where=counts).astype(truth.dtype)
         return jnp.where(jnp.isfinite(predictions).all() & jnp.isfinite(error), error, jnp.inf)
 
     def with_geometry(self) -> "CVObjective":
@@ -87,76 +83,40 @@ class CVObjective:
         return replace(self, design=self.design.with_geometry(self.kernel))
 
 
-def tested_rows(cv: CV, n_rows: int, rounding: Rounding) -> np.ndarray:
-    """(folds, test rows), with PAD. Leave-one-out is scored as one fold."""
-    tests = [np.arange(n_rows)] if isinstance(cv, str) else [test for _, test in cv]
-    return stack_padded(tests, rounding)
-
-
 def build_objective(
     data: Data,
     cv: CV,
     kernel: Kernel,
-    score: Any,
-    *,
-    dtype: Any = np.float64,
-    centres: np.ndarray | None = None,
-    rounding: Rounding = int,
+    score: Callable[..., Array],
+    method: Method,
+    units: np.ndarray | None = None,
 ) -> CVObjective:
-    """Lay NumPy data out for the cheapest exact method, or for Nyström's on these `centres`."""
-    tests = tested_rows(cv, len(data.w), rounding)
+    """Lay NumPy data out for cross-validation, and put them on the device."""
+    tests = tested_rows(cv, len(data.w), method.rounding)
+    n_features = data.X.shape[1]
+    _, truth, weights = data._replace(X=data.w).take(tests)
     if not any(score is known for known in BUILT_IN):
-        score = UserScore(score, tuple((tests != PAD).sum(axis=1).tolist()))
-        if not score.asks_for("sample_weight") and np.ptp(data.w) > 0:
+        own = UserScore(score, sizes=tuple((tests != PAD).sum(axis=1).tolist()))
+        if not own.asks_for("sample_weight") and np.ptp(data.w) > 0:
             raise ValueError(
                 "The rows have weights, so scoring must take a `sample_weight` argument."
             )
+        scoring: Score | UserScore = own.as_it_is_now(truth, weights, n_features)
+    else:
+        scoring = score
+
     offset = mean_target(data)
-    if kernel.geometry not in (None, dot_products) and dtype == np.float32 and centres is None:
+    data = data._replace(Y=data.Y - offset)
+    is_radial = kernel.geometry not in (None, dot_products)
+    if is_radial and method.dtype == np.float32 and method.centres is None:
         data = data._replace(X=data.X - data.X.mean(axis=0))  # before digits are lost
-    design = _design(data._replace(Y=data.Y - offset), cv, tests, centres, rounding)
-    _, truth, weights = data._replace(X=data.w).take(tests)
-    design, kernel = jax.tree.map(lambda leaf: _cast(leaf, dtype), (design, kernel))
-    if isinstance(score, UserScore):
-        score = score.as_it_is_now(truth, weights, data.X.shape[1])
-    return jax.device_put(
-        CVObjective(design, kernel, truth, weights, offset, score, data.X.shape[1])
-    )
+    design = choose_design(data, cv, tests, kernel, method)
+    design, kernel = jax.tree.map(lambda leaf: _cast(leaf, method.dtype), (design, kernel))
+    units = None if units is None else units[tests]
+    objective = CVObjective(design, kernel, truth, weights, offset, units, scoring, n_features)
+    return jax.device_put(objective)
 
 
-def mean_target(data: Data) -> np.ndarray:
-    """The weighted mean, which is exact for a constant target."""
-    return data.Y[0] + np.average(data.Y - data.Y[0], axis=0, weights=data.w)
-
-
-def _cast(leaf: Any, dtype: Any) -> np.ndarray:
-    leaf = np.asarray(leaf)
-    return leaf.astype(dtype if leaf.dtype.kind == "f" else np.int32, copy=False)
-
-
-def _design(
-    data: Data, cv: CV, tests: np.ndarray, centres: np.ndarray | None, rounding: Rounding
-) -> Folds | LeaveOut | LowRankFolds:
-    n_rows = len(data.w)
-    every_row = padded(np.arange(n_rows), rounding(n_rows))
-    if isinstance(cv, str):
-        if centres is not None:
-            raise ValueError("cv='loo' needs the exact solver. Give a number of folds instead.")
-        return LeaveOut(data.take(every_row), tests.T)
-    block = None if centres is None else even_tile(tests.shape[1], block_rows())
-    layout = lay_out(cv, n_rows, rounding, block)
-    by_inverse = (INVERSE_COST * n_rows + 2 * ENTRY_COST) * n_rows**2 + len(tests) * float(
-        tests.shape[1]
-    ) ** 3
-    is_quick = rounding is bucket and n_rows <= FEW_ROWS
-    if centres is None and (is_quick or by_inverse < layout.cost) and _complementary(cv, n_rows):
-        return LeaveOut(data.take(every_row), tests)
-    tiles = data.take(layout.rows)
-    tiles = tiles._replace(w=tiles.w * layout.repeats)
-    if centres is None:
-        return Folds(tiles, layout.places(tests), layout.trains)
-    return LowRankFolds(tiles, layout.places(tests), layout.membership, tile_centres(centres))
-
-
-def _complementary(splits: Splits, n_rows: int) -> bool:
-    return all((np.bincount(np.r_[split], minlength=n_rows) == 1).all() for split in splits)
+def _cast(leaf: ArrayLike, dtype: np.dtype) -> np.ndarray:
+    array = np.asarray(leaf)
+    return array.astype(dtype if array.dtype.kind == "f" else np.int32, copy=False)

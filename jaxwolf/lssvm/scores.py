@@ -7,15 +7,15 @@ Classes are ±1 targets, one column each; two classes share one column.
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxwolf.arrays import Numeric, Scalar
 from jaxwolf.lssvm.kernels import Kernel, Params
-from jaxwolf.tracing import digest
+from jaxwolf.runtime.tracing import digest
 
 Score = Callable[[Array, Array, Array], Array]
 
@@ -46,7 +46,8 @@ def mape(Y: Array, F: Array, w: Array) -> Array:
 
 
 def r2_error(Y: Array, F: Array, w: Array) -> Array:
-    error, spread = _mean((Y - F) ** 2, w), _mean((Y - _mean(Y, w)) ** 2, w)
+    error = _mean((Y - F) ** 2, w)
+    spread = _mean((Y - _mean(Y, w)) ** 2, w)
     varies = _mean(jnp.abs(Y - Y[:1]), w) > 0
     return jnp.where(varies, _ratio(error, spread), error > 0).mean()
 
@@ -57,7 +58,8 @@ def class_columns(F: Array) -> Array:
 
 def _confusion(Y: Array, F: Array, w: Array) -> tuple[Array, Array, Array]:
     """For each class: the weight that is right, that belongs to it, and that is assigned to it."""
-    true, F = class_columns(Y) > 0, class_columns(F)
+    true = class_columns(Y) > 0
+    F = class_columns(F)
     chosen = jax.nn.one_hot(F.argmax(axis=1), F.shape[1], dtype=F.dtype)
     return w @ (true * chosen), w @ true.astype(w.dtype), w @ chosen
 
@@ -81,7 +83,8 @@ def auc_error(Y: Array, F: Array, w: Array) -> Array:
     """One class against the rest, averaged over those that the fold can rank."""
 
     def area(y: Array, f: Array) -> tuple[Array, Array]:
-        positive, negative, order = w * (y > 0), w * (y <= 0), jnp.argsort(f)
+        positive, negative = w * (y > 0), w * (y <= 0)
+        order = jnp.argsort(f)
         below = jnp.cumulative_sum(negative[order], include_initial=True)
         beaten = sum(below[jnp.searchsorted(f[order], f, side)] for side in ("left", "right")) / 2
         return positive @ beaten, positive.sum() * negative.sum()
@@ -123,8 +126,8 @@ class UserScore:
     def asks_for(self, name: str) -> bool:
         return name in inspect.signature(self.function).parameters
 
-    def as_it_is_now(self, Y: Any, w: Any, n_features: int) -> "UserScore":
-        def at(sigma: Any) -> "UserScore":
+    def as_it_is_now(self, Y: Numeric, w: Numeric, n_features: int) -> "UserScore":
+        def at(sigma: Scalar) -> "UserScore":
             return replace(self, digest=digest(self.by_fold, Y, Y, w, Params(1.0, sigma, Kernel())))
 
         try:
@@ -132,11 +135,11 @@ class UserScore:
         except (IndexError, TypeError):  # it may be written for one width per feature
             return at(np.ones(n_features))
 
-    def by_fold(self, Y: Array, F: Array, w: Array, params: Params) -> Array:
+    def by_fold(self, Y: Numeric, F: Array, w: Numeric, params: Params) -> Array:
         if Y.shape[-1] == 1:
             Y, F = Y[..., 0], F[..., 0]
 
-        def score(y: Array, f: Array, w: Array) -> Array:
+        def score(y: Numeric, f: Numeric, w: Numeric) -> Array:
             extras = {"sample_weight": w, "C": params.C, "sigma": params.sigma}
             return self.function(y, f, **{k: v for k, v in extras.items() if self.asks_for(k)})
 

@@ -8,12 +8,13 @@ and f(x) = k(x, X) alpha + b. A row of weight 0 drops out, which is how tiles ar
 import jax.numpy as jnp
 from jax import Array
 
-from jaxwolf.lssvm.layout import Data
+from jaxwolf.arrays import Scalar, Weights
+from jaxwolf.lssvm.data import Data
 
-TRUSTED_ERROR = 0.01
+MOST_ROUNDING = 0.01  # of the ridge
 
 
-def system_tile(K: Array, s_rows: Array, s_columns: Array, ridge: Array | None) -> Array:
+def system_tile(K: Array, s_rows: Array, s_columns: Array, ridge: Scalar | None) -> Array:
     """A tile of A. `ridge` is 1/C on the diagonal, and None off it."""
     A = s_rows[:, None] * K * s_columns[None]
     return A if ridge is None else A + ridge * jnp.eye(len(K), dtype=K.dtype)
@@ -25,7 +26,7 @@ def right_hand_sides(tiles: Data, n_splits: int) -> Array:
     return jnp.repeat((jnp.sqrt(tiles.w)[:, None] * columns)[:, None], n_splits, axis=1)
 
 
-def coefficients(solutions: Array, w: Array) -> tuple[Array, Array]:
+def coefficients(solutions: Array, w: Weights) -> tuple[Array, Array]:
     """alpha (tiles, splits, targets, rows) and b (splits, targets) from the solutions [u, v]."""
     weighted = solutions * jnp.sqrt(w)[:, None, None]
     sums = weighted.sum(axis=(0, 3))
@@ -33,7 +34,7 @@ def coefficients(solutions: Array, w: Array) -> tuple[Array, Array]:
     return weighted[:, :, :-1] - bias[None, :, :, None] * weighted[:, :, -1:], bias
 
 
-def trusted(diagonal: Array, w: Array, C: Array) -> Array:
+def is_accurate(diagonal: Array, w: Weights, C: Scalar) -> Array:
     """Whether rounding in K is small beside I/C. Past that, a solve is silently wrong."""
     rounding = jnp.finfo(diagonal.dtype).eps * jnp.sqrt(((diagonal * w) ** 2).sum())
-    return C * rounding < TRUSTED_ERROR
+    return rounding * C < MOST_ROUNDING

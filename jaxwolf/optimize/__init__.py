@@ -1,6 +1,6 @@
 """Optimisers as pure ask/tell functions, and the one loop that runs them. Knows no kernel."""
 
-from jaxwolf.optimize.ask_tell import AskTell
-from jaxwolf.optimize.space import Choice, Integer, Log
+import lazy_loader
 
-__all__ = ["AskTell", "Choice", "Integer", "Log"]
+# The names in __init__.pyi are imported on first use: a fit needs none of them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,30 +11,31 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.tree_util import Partial
+from jax.typing import ArrayLike
 
-from jaxwolf.devices import batch_that_fits, find_devices, home_device, is_traced
 from jaxwolf.optimize.base import Optimizer, Result, as_pytree
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.driver import plan_hunt
-from jaxwolf.optimize.polish import polish_method, polish_task
-from jaxwolf.optimize.runs import Runs
+from jaxwolf.optimize.engine.driver import plan_hunt
+from jaxwolf.optimize.engine.polish import polish_task
+from jaxwolf.optimize.engine.runs import Runs
 from jaxwolf.optimize.space import Space, parse_space
-from jaxwolf.options import check_count
-from jaxwolf.progress import Monitor
-from jaxwolf.sharding import shared_budget
-from jaxwolf.tracing import digest
+from jaxwolf.options import check_count, polish_method
+from jaxwolf.runtime.devices import DeviceOption, Devices, find_devices, home_device, sharing
+from jaxwolf.runtime.machine import find_machine
+from jaxwolf.runtime.progress import Monitor
+from jaxwolf.runtime.tracing import digest, is_traced
 
 POLISH_EVALS_PER_DIMENSION = 200
 POLISH_SHARE = 0.2  # of `max_evals`, at most
 
 
 def minimize(
-    fun: Callable[..., Any],
+    fun: Callable[..., ArrayLike],
     bounds: Any,
     *,
     key: Array | int,
-    args: tuple[Any, ...] = (),
+    args: tuple[object, ...] = (),
     optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
     n_wolves: int = 30,
     n_iter: int = 500,
@@ -50,7 +51,7 @@ def minimize(
     verbose: bool | None = None,
     batch_size: int | None = None,
     memory: float | str | None = None,
-    device: Any = None,
+    device: DeviceOption = None,
 ) -> Result:
     """Minimise a JAX function in a box, in the caller's precision. Works under `jit` and `vmap`.
 
@@ -103,8 +104,11 @@ def minimize(
     """
     if not callable(fun):
         raise TypeError(f"fun must be a function of one point; got {fun!r}.")
-    monitor, method = Monitor(time_limit, verbose), polish_method(polish)
-    space, keys, devices = parse_space(bounds).for_jax(), as_keys(key), find_devices(device)
+    monitor = Monitor(time_limit, verbose)
+    method = polish_method(polish)
+    space = parse_space(bounds).for_jax()
+    keys = as_keys(key)
+    devices = find_devices(device)
     if all(space.whole):
         method = None
     polish_evals = _polish_budget(polish_evals, max_evals, len(space.low)) if method else 0
@@ -131,8 +135,8 @@ def minimize(
 
     with nullcontext() if device is None else jax.default_device(home_device(devices)):
         if batch_size is None and hasattr(fun, "footprint"):
-            batch_size = batch_that_fits(fun.footprint, shared_budget(memory, devices))
-        hunt = replace(hunt, batch_size=batch_size, devices=() if keys.ndim else tuple(devices))
+            batch_size = find_machine(devices, memory).batch_that_fits(fun.footprint)
+        hunt = replace(hunt, batch_size=batch_size, devices=() if keys.ndim else sharing(devices))
         runs = _runs(keys, batch_size, hunt.width, devices)
         result = hunt.task(objective, keys.ravel() if runs else keys).run(monitor, runs)
         if method and polish_evals and monitor.seconds_left > 0:
@@ -172,13 +176,15 @@ def _polish_budget(polish_evals: int | None, max_evals: int | None, n_dims: int)
     return min(POLISH_EVALS_PER_DIMENSION * n_dims, int(POLISH_SHARE * max_evals))
 
 
-def _runs(keys: Array, batch_size: int | None, width: int, devices: list[Any]) -> Runs | None:
+def _runs(keys: Array, batch_size: int | None, width: int, devices: Devices) -> Runs | None:
     if not keys.ndim:
         return None
-    return Runs(batch_size and max(1, batch_size // width), tuple(devices))
+    return Runs(batch_size and max(1, batch_size // width), sharing(devices))
 
 
-def _evaluate(fun: Any, args: tuple[Any, ...], space: Space, sign: Array, point: Array) -> Array:
+def _evaluate(
+    fun: Callable[..., ArrayLike], args: tuple[object, ...], space: Space, sign: Array, point: Array
+) -> Array:
     try:
         value = jnp.asarray(fun(space.decode(point), *args))
     except (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError) as error:
@@ -193,7 +199,7 @@ def _evaluate(fun: Any, args: tuple[Any, ...], space: Space, sign: Array, point:
     return sign * value.reshape(()).astype(sign.dtype)
 
 
-def _with_digest(_: dict[str, None], objective: Any, point: Array) -> Array:
+def _with_digest(_: dict[str, None], objective: Callable[[Array], Array], point: Array) -> Array:
     """The keys of a dict are a static part of a pytree."""
     return objective(point)
 
@@ -208,7 +214,9 @@ def _better_of(hunted: Result, polished: Result) -> Result:
     )
 
 
-def _in_users_terms(result: Result, space: Space, sign: Any, shape: tuple[int, ...]) -> Result:
+def _in_users_terms(
+    result: Result, space: Space, sign: np.ndarray, shape: tuple[int, ...]
+) -> Result:
     result = result._replace(x=_decode(space, result.x))
     if result.positions is not None:
         result = result._replace(positions=_decode(space, result.positions))

@@ -10,11 +10,13 @@ from jaxwolf.optimize.api import warn_if_all_failed
 from jaxwolf.optimize.base import Optimizer, Result
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.driver import Hunt, plan_hunt
-from jaxwolf.optimize.runs import result_of
+from jaxwolf.optimize.engine.driver import Hunt, plan_hunt
+from jaxwolf.optimize.engine.runs import result_of
 from jaxwolf.optimize.space import parse_space
 
-_ask, _tell = jax.jit(Hunt.ask), jax.jit(Hunt.tell)
+_init = jax.jit(Hunt.init)
+_ask = jax.jit(Hunt.ask)
+_tell = jax.jit(Hunt.tell)
 
 
 class AskTell:
@@ -52,7 +54,7 @@ class AskTell:
             options["x0"] = None if x0 is None else self._space.encode(x0)
             low, high = self._space.low, self._space.high
             self._hunt = plan_hunt(find_optimizer(optimizer), low, high, **options)
-            self._state = jax.device_get(self._hunt.init(key))
+            self._state = jax.device_get(_init(self._hunt, key))
         self._sign = -1.0 if maximize else 1.0
         self._asked: Any = None
         self._records: list[Any] = []

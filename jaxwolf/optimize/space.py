@@ -15,7 +15,7 @@ import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
 
-from jaxwolf.devices import is_traced
+from jaxwolf.runtime.tracing import is_traced
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jaxwolf import __version__, plots
-from jaxwolf.io.atomic import atomic_write
 from jaxwolf.report.findings import Findings, show_score
+from jaxwolf.runtime.atomic import atomic_write
 
 COVERAGE = 0.9
 MOST_DOTS = 2000

@@ -8,7 +8,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import Lasso
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from jaxwolf.estimators.validation import encode_classes
+from jaxwolf.fitting.checks import encode_classes
 from jaxwolf.options import check_between
 
 

@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import get_tags
 
-from jaxwolf.estimators import validation
+from jaxwolf.fitting.checks import draw_seed
 from jaxwolf.optimize.ask_tell import AskTell
-from jaxwolf.progress import Monitor
+from jaxwolf.runtime.progress import Monitor
 from jaxwolf.search import libsvm
 from jaxwolf.search.space import SearchSpace
 
@@ -91,7 +91,7 @@ class WolfSearchCV(BaseSearchCV):
         return tags
 
     def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
-        seed, monitor = validation.draw_seed(self.random_state), Monitor(self.time_limit, None)
+        seed, monitor = draw_seed(self.random_state), Monitor(self.time_limit, None)
         space = SearchSpace(self.space, seed)
         names = ("optimizer", "n_wolves", "n_iter", "max_evals", "patience", "tol")
         settings = {name: getattr(self, name) for name in names}

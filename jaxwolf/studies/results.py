@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from jaxwolf.io.atomic import atomic_write
 from jaxwolf.io.output import write_csv
 from jaxwolf.options import check_between, check_choice, lookup
+from jaxwolf.runtime.atomic import atomic_write
 from jaxwolf.studies import statistics
 from jaxwolf.studies.problems import Problem
 from jaxwolf.studies.tables import FORMATS, SUFFIXES

@@ -11,10 +11,9 @@ import numpy as np
 
 from jaxwolf.optimize.base import Optimizer
 from jaxwolf.optimize.catalogue import find_optimizer
-from jaxwolf.optimize.driver import plan_hunt
-from jaxwolf.optimize.polish import polish_method
-from jaxwolf.options import check_choice, check_count
-from jaxwolf.progress import Monitor
+from jaxwolf.optimize.engine.driver import plan_hunt
+from jaxwolf.options import check_choice, check_count, polish_method
+from jaxwolf.runtime.progress import Monitor
 from jaxwolf.studies.journal import Journal, fingerprint, optimizer_identity
 from jaxwolf.studies.problems import Problem, Run, by_name, named_problems
 from jaxwolf.studies.results import Study, collect

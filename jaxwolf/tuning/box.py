@@ -1,12 +1,12 @@
 """Where to search: a box that follows the data, and the limits that it may widen to."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from jaxwolf.lssvm.data import Data
 from jaxwolf.lssvm.kernels import SETTING_BOUNDS, Kernel, dot_products, linear
-from jaxwolf.lssvm.layout import Data
 from jaxwolf.options import check_choice
 
 # log10 of C for rows of weight 1, and of sigma over the data's spread: (box, limits).
@@ -15,15 +15,21 @@ SIGMA_RANGE = (-1.2, 1.0), (-3.0, 3.5)
 PRODUCT_SIGMA_RANGE = (-0.3, 1.2), (-1.0, 3.5)
 EDGE = 0.01  # of the box's width
 LOGARITHMIC = ("C", "sigma")
+Bounds: TypeAlias = Mapping[str, tuple[float, float]]
 
 
 class Box(NamedTuple):
-    """Rows of (low, high) for log10 C, log10 sigma and the kernel's own settings."""
+    """Rows of (low, high) for log10 C, log10 sigma and the settings."""
 
     names: tuple[str, ...]
-    sides: np.ndarray
-    limits: np.ndarray
+    sides: np.ndarray  # where the pack hunts
+    limits: np.ndarray  # how far the polish may go
     apex: np.ndarray  # a moderate C and sigma, where the error's valleys meet
+    hunted_only: tuple[str, ...] = ()  # whole numbers, which the polish leaves as they are
+
+    @property
+    def setting_names(self) -> tuple[str, ...]:
+        return self.names[len(LOGARITHMIC) :]
 
     def edges(self, x: np.ndarray) -> np.ndarray:
         """Which sides `x` touches or has passed."""
@@ -37,14 +43,14 @@ class Box(NamedTuple):
         sides = np.where(self.edges(x), beyond, self.sides)
         return self._replace(sides=sides.clip(self.limits[:, :1], self.limits[:, 1:]))
 
-    def in_natural_units(self) -> dict[str, tuple[float, ...]]:
+    def in_natural_units(self) -> dict[str, tuple[float, float]]:
         return {
             name: tuple((10**side if name in LOGARITHMIC else side).tolist())
             for name, side in zip(self.names, self.sides, strict=True)
         }
 
 
-def check_bounds(bounds: Any) -> dict[str, np.ndarray]:
+def check_bounds(bounds: Bounds | None) -> dict[str, np.ndarray]:
     """A user's bounds, as (low, high) in search coordinates."""
     if bounds is not None and not isinstance(bounds, Mapping):
         raise ValueError(
@@ -53,7 +59,8 @@ def check_bounds(bounds: Any) -> dict[str, np.ndarray]:
         )
     checked = {}
     for name, pair in (bounds or {}).items():
-        side, positive = np.asarray(pair, float), name in LOGARITHMIC
+        side = np.asarray(pair, float)
+        positive = name in LOGARITHMIC
         ordered = side.shape == (2,) and np.isfinite(side).all() and side[0] <= side[1]
         if not ordered or (positive and side[0] <= 0):
             kind = "positive numbers (not logarithms)" if positive else "finite numbers"
@@ -64,14 +71,16 @@ def check_bounds(bounds: Any) -> dict[str, np.ndarray]:
 
 def default_box(data: Data, kernel: Kernel, given: Mapping[str, np.ndarray], widen: bool) -> Box:
     """Bounds that the user gave are also limits."""
-    total, log_spread = data.w.sum(), np.log10(data.spread())
+    total = data.w.sum()
+    log_spread = np.log10(data.spread())
     # C multiplies the weights, so it must make up for very large or very small ones.
     C = np.array(C_RANGE) - np.log10(total / np.clip(total, 10, 1e4))
     sigma = log_spread + np.array(
         PRODUCT_SIGMA_RANGE if kernel.geometry is dot_products else SIGMA_RANGE
     )
     if kernel.function is linear:  # its width would only repeat C
-        C, sigma = C - 2 * log_spread - 1, np.zeros((2, 2))
+        C = C - 2 * log_spread - 1
+        sigma = np.zeros((2, 2))
     ranges = {"C": C, "sigma": sigma}
     ranges |= {name: np.array([SETTING_BOUNDS.get(name, (0, 0))] * 2) for name in kernel.tuned}
     for name, side in given.items():

@@ -1,113 +1,121 @@
-"""The rows that a model is tuned on, and the objectives made from them."""
+"""The rows that a model is tuned on, and the fitness functions that are made from them."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TypeAlias
 
 import jax
 import numpy as np
+from jax import Array
 
-from jaxwolf.lssvm.kernels import ANY_RADIAL, FEATURE_STEP, RADIAL, Kernel, Params, unpack
-from jaxwolf.lssvm.layout import PAD, Data, bucket
-from jaxwolf.lssvm.low_rank import choose_centres
-from jaxwolf.lssvm.objective import CV, CVObjective, build_objective, tested_rows
-from jaxwolf.lssvm.scores import squared_hinge
+from jaxwolf.lssvm.centres import choose_centres
+from jaxwolf.lssvm.data import CV, PAD, Data
+from jaxwolf.lssvm.design import Method, tested_rows
+from jaxwolf.lssvm.kernels import KERNELS, Kernel, Params
+from jaxwolf.lssvm.objective import CVObjective, build_objective
+from jaxwolf.lssvm.race import ANY_RADIAL, MEMBERS
 from jaxwolf.tuning.box import Box
-from jaxwolf.tuning.fitness import (
-    SQUARED,
-    PackFitness,
-    Posterior,
-    error_unit,
-    is_stepped,
-    width_spread,
-)
+from jaxwolf.tuning.fitness import Fitness
+from jaxwolf.tuning.point import Point, WidthPrior, Widths, feature_prior
+
+ScalingName: TypeAlias = str | None
+GRADIENT_FOOTPRINT = 2.5  # times that of the error alone
+FEW_FEATURES = 16  # their distances cost less to compute again than to compile apart
 
 
-@dataclass
+@dataclass(frozen=True)
 class Problem:
-    views: dict[Any, np.ndarray]  # the features under each scaling that may be chosen
-    Y: np.ndarray
-    w: np.ndarray
+    tables: Mapping[ScalingName, Data]  # the same rows, under each scaling that may be chosen
     cv: CV
-    score: Any
-    kernel: Kernel
-    dtype: Any
-    n_centres: int | None
+    score: Callable[..., Array]
+    kernel: Kernel  # ANY_RADIAL if the kernels race
+    box: Box
+    widths: Widths
+    n_offsets: int  # of a point, with those of padding columns; 0 if there is one width
+    n_features: int  # or groups of them, that may have widths of their own
+    method: Method
     seed: int
-    pad_columns: bool = True
-    trust: Any = None  # factors on the weights, which discount outliers
-    _objectives: dict[Any, CVObjective] = field(default_factory=dict, init=False)
-    _units: dict[Any, np.ndarray] = field(default_factory=dict, init=False)
+    n_centres: int | None = None
+    prior_for: Callable[[int], WidthPrior] = feature_prior  # from the number of rows
+    units: Mapping[ScalingName, np.ndarray] = field(default_factory=dict)  # of each row's targets
+    robust_weights: np.ndarray | None = None  # factors that discount outliers
+    _fitnesses: dict[tuple[ScalingName, bool], Fitness] = field(default_factory=dict, init=False)
 
     @property
-    def n_features(self) -> int:
-        return next(iter(self.views.values())).shape[1]
-
-    @property
-    def n_columns(self) -> int:
-        """Columns of zeros round the features up, so that similar tables share a program."""
-        pads = self.pad_columns and self.kernel.geometry
-        return self.n_features + (-self.n_features % FEATURE_STEP if pads else 0)
-
-    def data(self, view: Any) -> Data:
-        X = np.pad(self.views[view], ((0, 0), (0, self.n_columns - self.n_features)))
-        return Data(X, self.Y, self.w)
-
-    def kernel_named(self, name: Any) -> Kernel:
-        if self.kernel is not ANY_RADIAL:
-            return self.kernel
-        return ANY_RADIAL.with_settings({"choice": np.array(list(RADIAL).index(name), self.dtype)})
-
-    def params(self, name: Any, point: np.ndarray) -> Params:
-        return unpack(point, self.kernel_named(name))
-
-    def objective(self, name: Any, view: Any, one_width: bool = False) -> CVObjective:
-        """With `one_width` it keeps the distances, which all such candidates share."""
-        key = view, one_width and (RADIAL[name][1] if self.kernel is ANY_RADIAL else True)
-        if key not in self._objectives:
-            built = self.objective(name, view).with_geometry() if one_width else self._build(view)
-            self._objectives[key] = built
-        objective = self._objectives[key]
-        if self.kernel is ANY_RADIAL:
-            return replace(objective, kernel=self.kernel_named(name))
-        return objective
-
-    def pack_fitness(self, name: Any, view: Any, one_width: bool) -> PackFitness:
-        objective = self.objective(name, view, one_width)
-        return PackFitness(objective, self._unit(objective))
-
-    def posterior(self, name: Any, view: Any, box: Box, one_width: bool) -> Posterior:
-        objective = self.objective(name, view, one_width)
-        if is_stepped(self.score):
-            objective = replace(objective, score=squared_hinge)
-        rows = self.n_tested / (2 if objective.score in SQUARED else 1)
-        return Posterior(
-            objective,
-            self._unit(objective),
-            np.array(rows),
-            box.limits[1],
-            width_spread(self.n_tested),
-        )
-
-    def _build(self, view: Any) -> CVObjective:
-        data = self.data(view)
-        if self.trust is not None:
-            data = data._replace(w=data.w * self.trust)
-        centres = choose_centres(data, self.n_centres, 1.0, self.seed) if self.n_centres else None
-        options = {"dtype": self.dtype, "centres": centres, "rounding": bucket}
-        return build_objective(data, self.cv, self.kernel, self.score, **options)
-
-    def _unit(self, objective: CVObjective) -> np.ndarray:
-        if objective.score not in self._units:
-            self._units[objective.score] = np.asarray(_error_unit(replace(objective, design=None)))  # type: ignore[arg-type]
-        return self._units[objective.score]
+    def races_kernels(self) -> bool:
+        return self.kernel is ANY_RADIAL
 
     @cached_property
     def n_tested(self) -> int:
         """Distinct test rows: the evidence that there is, however the rows are weighted."""
-        rows = np.setdiff1d(tested_rows(self.cv, len(self.w), int), [PAD])
-        table = np.c_[next(iter(self.views.values())), self.Y][rows[self.w[rows] > 0]]
+        X, Y, w = next(iter(self.tables.values()))
+        rows = np.setdiff1d(tested_rows(self.cv, len(w), int), [PAD])
+        table = np.c_[X, Y][rows[w[rows] > 0]]
         return max(1, len({row.tobytes() for row in table}))
 
+    @property
+    def footprint(self) -> int:
+        """Bytes of working memory for the error of one candidate."""
+        return self._fitness(next(iter(self.tables)), keeps_distances=False).objective.footprint
 
-_error_unit = jax.jit(error_unit)
+    @property
+    def gradient_bytes(self) -> float:
+        return GRADIENT_FOOTPRINT * self.footprint
+
+    @property
+    def prior(self) -> WidthPrior:
+        return self.prior_for(self.n_tested)
+
+    def params(self, kernel_name: str, point: Point) -> Params:
+        return point.params(self._kernel(kernel_name), self.widths)
+
+    def fitness(self, kernel_name: str, scaling: ScalingName) -> Fitness:
+        """For the polish. All the kernels of a race share one compiled program."""
+        if not self.races_kernels:
+            return self._fitness(scaling, keeps_distances=not self.n_offsets)
+        member = np.array(MEMBERS[kernel_name], self.method.dtype)
+        kernel = jax.device_put(ANY_RADIAL.with_settings({"member": member}))
+        return _with_kernel(self._fitness(scaling, keeps_distances=False), kernel)
+
+    def pack_fitness(self, kernel_name: str, scaling: ScalingName, has_one_width: bool) -> Fitness:
+        """For the hunt, which has one kernel."""
+        if not self.races_kernels:
+            return self._fitness(scaling, keeps_distances=has_one_width)
+        fitness = _with_kernel(self._fitness(scaling, False), KERNELS[kernel_name])
+        has_costly_distances = fitness.objective.n_features > FEW_FEATURES
+        return _with_distances(fitness) if has_costly_distances else fitness
+
+    def objective(self, scaling: ScalingName) -> CVObjective:
+        data = self.tables[scaling]
+        if self.robust_weights is not None:
+            data = data._replace(w=data.w * self.robust_weights)
+        method = self.method
+        if self.n_centres:
+            method = method._replace(centres=choose_centres(data, self.n_centres, 1.0, self.seed))
+        units = self.units.get(scaling)
+        return build_objective(data, self.cv, self.kernel, self.score, method, units)
+
+    def _kernel(self, name: str) -> Kernel:
+        return KERNELS[name] if self.races_kernels else self.kernel
+
+    def _fitness(self, scaling: ScalingName, keeps_distances: bool) -> Fitness:
+        key = scaling, keeps_distances
+        if key in self._fitnesses:
+            return self._fitnesses[key]
+        if keeps_distances:
+            fitness = _with_distances(self._fitness(scaling, False))
+        else:
+            objective = self.objective(scaling)
+            names = self.box.setting_names
+            fitness = Fitness(objective, self.widths, self.prior, float(self.n_tested), names)
+        return self._fitnesses.setdefault(key, jax.device_put(fitness))
+
+
+def _with_kernel(fitness: Fitness, kernel: Kernel) -> Fitness:
+    return replace(fitness, objective=replace(fitness.objective, kernel=kernel))
+
+
+def _with_distances(fitness: Fitness) -> Fitness:
+    """Candidates that have one width all reuse them."""
+    return replace(fitness, objective=fitness.objective.with_geometry())

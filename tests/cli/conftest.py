@@ -1,7 +1,5 @@
 import json
-import os
 from contextlib import chdir
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,11 @@ from jaxwolf.cli import main
 
 
 @pytest.fixture(scope="session")
-def invoke(tmp_path_factory):
-    """Runs a command in this process, away from the user's own cache folder."""
-    cache = {"JAX_COMPILATION_CACHE_DIR": str(tmp_path_factory.mktemp("cache"))}
-    import jax  # noqa: F401  (reads the variable at import, and must not keep this one)
+def invoke():
+    """Runs a command in this process."""
 
     def invoke(*words):
-        with mock.patch.dict(os.environ, cache):
-            return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
     return invoke
 

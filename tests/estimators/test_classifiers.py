@@ -62,7 +62,7 @@ def test_a_rare_class_is_found_and_class_weight_finds_more():
 
 
 def test_a_subsample_keeps_a_rare_class():
-    from jaxwolf.estimators.splitting import subsample
+    from jaxwolf.fitting.split import subsample
 
     labels = (np.arange(100_000) % 5000 == 0).astype(int)
     assert labels[subsample(1500, np.ones(len(labels)), labels, None, seed=0)].sum() >= 15

@@ -108,13 +108,13 @@ def test_nystrom_equals_least_squares(n_rows, n_centers, C, sigma, kernel, tmp_p
 
 @pytest.mark.parametrize(("C", "whitens"), [(1, False), (1e7, True)])
 def test_nystrom_skips_whitening_only_where_that_is_accurate(C, whitens, monkeypatch):
-    from jaxwolf.lssvm import low_rank
+    from jaxwolf.lssvm.solvers import nystrom
 
     X, y = wave(3000, noise=0.001)
     model, calls = LSSVR(C=C, sigma=2, n_centers=150), []
-    careful, whiten = model.fit(X, y).predict(NEW), low_rank._whitened
-    monkeypatch.setattr(low_rank, "CHEAP_OPERATIONS", 0)
-    monkeypatch.setattr(low_rank, "_whitened", lambda basis: calls.append(1) or whiten(basis))
+    careful, whiten = model.fit(X, y).predict(NEW), nystrom._whitened
+    monkeypatch.setattr(nystrom, "CHEAP_OPERATIONS", 0)
+    monkeypatch.setattr(nystrom, "_whitened", lambda basis: calls.append(1) or whiten(basis))
     np.testing.assert_allclose(model.fit(X, y).predict(NEW), careful, atol=1e-4)
     assert bool(calls) == whitens
 

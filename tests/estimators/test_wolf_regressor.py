@@ -215,7 +215,7 @@ def test_groups_stop_near_copies_from_leaking():
 
 
 def test_a_subsample_keeps_time_order_and_small_groups():
-    from jaxwolf.estimators.splitting import restrict, subsample
+    from jaxwolf.fitting.split import restrict, subsample
 
     groups = np.arange(5000) // 5
     rows = subsample(500, np.ones(5000), None, groups, seed=0)
@@ -230,16 +230,25 @@ def test_larger_tables_by_subsample_or_by_nystrom(options):
     assert rmse(NEW_Y, model.predict(NEW)) < 0.17
 
 
-def test_the_correction_for_the_full_size_keeps_the_error_under_cv(monkeypatch):
-    from jaxwolf.estimators import planning
-
-    monkeypatch.setattr(planning, "CPU", planning.CPU._replace(tune_all=150, tune_rows=150))
-    X, y = wave(1200)
-    model, uncorrected = (shared_rbf(tune_size=size).fit(X, y) for size in ("auto", 150))
-    assert model.n_evals_ > uncorrected.n_evals_ and model.sigma_ != uncorrected.sigma_
-    assert model.cv_error_at(X, y, C=model.C_, sigma=model.sigma_)[0] == pytest.approx(
-        model.cv_error_
+def test_races_on_a_third_of_the_rows_end_on_all_of_them():
+    X, y = wave(640)
+    model = WolfRegressor().fit(X, y)
+    folds = list(KFold(5, shuffle=True, random_state=0).split(X))
+    choice = model.C_, model.sigma_
+    assert model.cv_error_ == pytest.approx(
+        refitted_error(model.scaling_(X), y, folds, *choice, kernel=model.kernel_)
     )
+    assert model.cv_error_ < 1.01 * WolfRegressor(tune_size=None).fit(X, y).cv_error_
+    # The landscape is that of the rows that the pack saw.
+    leader = 10**model.hunt_.x
+    model.bounds_ = {"C": (leader[0],) * 2, "sigma": (leader[1],) * 2}
+    assert model.landscape(X, y, n=1)[2].item() == pytest.approx(model.hunt_.fun)
+
+
+def test_a_time_limit_during_the_races_still_reports_the_error_on_all_rows():
+    X, y = wave(640)
+    model = WolfRegressor(time_limit=1e-9).fit(X, y)
+    assert model.cv_error_at(X, y, C=model.C_, sigma=model.sigma_) == pytest.approx(model.cv_error_)
 
 
 def test_data_frames_and_several_targets():

@@ -1,5 +1,8 @@
 import json
+import re
 import zipfile
+from pathlib import Path
+from random import Random
 
 import jax.numpy as jnp
 import numpy as np
@@ -11,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import RepeatedKFold
 
 from jaxwolf import LSSVC, LSSVR, WolfRegressor, gwo, load, save
+from jaxwolf.fitting import calibrate
 
 X, y = wave(150)
 
@@ -91,7 +95,7 @@ def test_a_cut_damaged_or_foreign_file_is_named(damage, path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    rewrite(path, lambda text: text.replace('"version": 2', '"version": 99'))
+    rewrite(path, lambda text: text.replace('"version": 3', '"version": 99'))
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         load(path)
 
@@ -111,3 +115,63 @@ jaxwolf.save(model, sys.argv[1])
 """
     assert start_python(code, path).wait() == 9
     assert path.read_bytes() == before
+
+
+def test_a_loaded_model_has_its_held_out_errors(path, monkeypatch):
+    monkeypatch.delattr(calibrate, "_held_out")
+    low, high = load(path).predict_interval(X).T
+    assert 0.85 < np.mean((low < y) & (y < high)) < 1
+
+
+def mutated(document, random):
+    """The document with one value, at a random depth, replaced or removed."""
+    node = document
+    while True:
+        key = random.choice(list(node) if isinstance(node, dict) else range(len(node)))
+        if not (isinstance(node[key], dict | list) and node[key] and random.random() < 0.85):
+            break
+        node = node[key]
+    node[key] = random.choice([None, -1, 3, 10**15, 0.5, "x", [], {}, [[1]], {"array": 0}, ...])
+    if node[key] is ...:
+        del node[key]
+    return json.dumps(document)
+
+
+@pytest.mark.parametrize("name", ["v1-table", "v2-regressor", "v2-forecaster"])
+@pytest.mark.parametrize("saves_again", [False, True])
+def test_seeded_damage_gives_a_model_or_the_one_error(name, saves_again, path):
+    source = Path(__file__).parent / "released" / f"{name}.wolf"
+    if saves_again:
+        save(load(source), path)
+    sound = (path if saves_again else source).read_bytes()
+    random, n_refused = Random(0), 0
+    for trial in range(200):
+        content = bytearray(sound)
+        if trial % 2:
+            content[random.randrange(len(content))] ^= 1 << random.randrange(8)
+        path.write_bytes(content)
+        if not trial % 2:
+            rewrite(path, lambda text: mutated(json.loads(text), random))
+        try:
+            load(path)
+        except ValueError as error:
+            assert re.search("cut or damaged|Upgrade jaxwolf", str(error))
+            n_refused += 1
+    assert n_refused > 100
+
+
+@pytest.mark.parametrize(
+    ("member", "content"),
+    [
+        ("model.json", b'{"format": "jaxwolf", "model": ' + b"[" * 10**5),
+        ("1.npy", b"\x93NUMPY\x01\x00\x09\x00{'descr':"),
+        ("1.npy", b"\x93NUMPY\x01\x00\x44\x00"
+         b"{'descr': '<f8', 'fortran_order': False, 'shape': (9000000000000,)}\n"),
+    ],
+    ids=["nested", "cut header", "terabytes"],
+)  # fmt: skip
+def test_a_member_that_would_exhaust_its_reader_is_named_too(member, content, path):
+    with zipfile.ZipFile(path, "a") as archive, pytest.warns(UserWarning, match="Duplicate"):
+        archive.writestr(member, content)
+    with pytest.raises(ValueError, match="cut or damaged"):
+        load(path)

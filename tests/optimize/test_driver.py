@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from jaxwolf import gwo, minimize
-from jaxwolf.optimize import loop, wolf_parts
+from jaxwolf.optimize import wolf_parts
 from jaxwolf.optimize.catalogue import OPTIMIZERS
+from jaxwolf.optimize.engine import loop
 from jaxwolf.optimize.functions import rastrigin, sphere
 from jaxwolf.optimize.packs import Scored
 

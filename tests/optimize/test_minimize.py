@@ -12,9 +12,10 @@ import pytest
 from scipy.optimize import Bounds
 
 from jaxwolf import Optimizer, gwo, minimize
-from jaxwolf.optimize import AskTell, Choice, Integer, Log, loop, wolf_parts
+from jaxwolf.optimize import AskTell, Choice, Integer, Log, wolf_parts
 from jaxwolf.optimize.functions import sphere
 from jaxwolf.optimize.wolf_parts import fitness_weights
+from jaxwolf.runtime import programs
 
 BOX = [(-5, 5)] * 2
 
@@ -173,7 +174,7 @@ def test_a_function_is_taken_as_it_is_now(compilations):
 
 
 def test_old_programs_are_let_go(monkeypatch):
-    monkeypatch.setattr(loop, "_compiled_scan", lru_cache(2)(loop._compiled_scan.__wrapped__))
+    monkeypatch.setattr(programs, "_executable", lru_cache(4)(programs._executable.__wrapped__))
 
     def programs_after(count):
         for _ in range(count):

@@ -5,10 +5,10 @@ import pytest
 from scipy import optimize
 
 from jaxwolf import minimize
-from jaxwolf.optimize import nelder_mead
+from jaxwolf.optimize.engine import nelder_mead
+from jaxwolf.optimize.engine.polish import METHODS, polish_task
 from jaxwolf.optimize.functions import rosenbrock
-from jaxwolf.optimize.polish import METHODS, polish_task
-from jaxwolf.progress import Monitor
+from jaxwolf.runtime.progress import Monitor
 
 START = np.array([-1.2, 1.0, 0.3])
 

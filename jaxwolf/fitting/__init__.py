@@ -1,0 +1,1 @@
+"""The steps of a fit as plain functions: prepare, tune, solve and calibrate."""

@@ -1,0 +1,162 @@
+"""Tunes the hyper-parameters of a table: poses the problem, and reads the answer."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from jax import Array
+from sklearn.exceptions import ConvergenceWarning
+
+from jaxwolf.arrays import Indices, round_up
+from jaxwolf.fitting.plan import TuneSize, tuning_size
+from jaxwolf.fitting.prepare import Choice, Job
+from jaxwolf.lssvm.design import Method
+from jaxwolf.lssvm.kernels import FEATURE_STEP, Kernel, KernelOption
+from jaxwolf.lssvm.race import ANY_RADIAL
+from jaxwolf.lssvm.solvers.nystrom import Nystrom
+from jaxwolf.optimize.base import Result
+from jaxwolf.tuning.box import default_box
+from jaxwolf.tuning.hunt import as_one_hunt
+from jaxwolf.tuning.point import FeatureWidths
+from jaxwolf.tuning.problem import Problem, ScalingName
+from jaxwolf.tuning.state import Settings, Tuning
+from jaxwolf.tuning.tune import tune
+
+RACE_SHARE = 3  # races start on one row in so many
+
+
+class Search(NamedTuple):
+    """What the user asked to have tuned, checked."""
+
+    named_kernel: KernelOption  # the one that the pack hunts with
+    kernel: Kernel
+    scalings: tuple[ScalingName, ...]
+    score: Callable[..., Array]
+    bounds: Mapping[str, np.ndarray]
+    widen: bool
+    tune_size: TuneSize
+    settings: Settings
+
+
+class TuningRecord(NamedTuple):
+    """How the search went."""
+
+    cv_error: float
+    hunt: Result
+    n_evals: int
+    n_failed: int
+    bounds: Mapping[str, tuple[float, float]]
+    on_edge: Mapping[str, str]
+
+
+def tune_table(job: Job, search: Search) -> tuple[Choice, TuningRecord]:
+    problem = pose_problem(job, search, tuning_rows(job, search))
+    smaller = None
+    if len(raced := hunted_rows(job, search)) < len(tuning_rows(job, search)):
+        smaller = replace(pose_problem(job, search, raced), box=problem.box, widths=problem.widths)
+    tuning = tune(problem, search.settings, job.machine, smaller_problem=smaller)
+    return _choice(tuning, search), _record(tuning)
+
+
+def tuning_rows(job: Job, search: Search) -> Indices:
+    return job.sample(tuning_size(search.tune_size, job.n_rows, job.machine))
+
+
+def hunted_rows(job: Job, search: Search) -> Indices:
+    """The rows of the hunt and the races. Most candidates lose, and a part of the rows shows it."""
+    rows = tuning_rows(job, search)
+    profile = job.machine.profile
+    is_free = search.tune_size == "auto" and not search.settings.max_evals
+    if is_free and search.kernel is ANY_RADIAL and len(rows) > profile.race_rows:
+        size = np.clip(len(rows) // RACE_SHARE, 0.6 * profile.race_rows, profile.race_rows)
+        fewer = job.sample(int(size))
+        with suppress(ValueError):  # they may be too few for the user's splits
+            job.splits_of(fewer)
+            return fewer
+    return rows
+
+
+def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = True) -> Problem:
+    """Columns of zeros round the features up, so that similar tables share a program."""
+    n_columns = job.n_features
+    if pads_columns and search.kernel.geometry:
+        n_columns = round_up(n_columns, FEATURE_STEP)
+    padding = (0, 0), (0, n_columns - job.n_features)
+    tables = {name: job.data(name).take(rows) for name in search.scalings}
+    tables = {name: data._replace(X=np.pad(data.X, padding)) for name, data in tables.items()}
+
+    cv = job.splits_of(rows)
+    n_centres = job.solver.n_centres if isinstance(job.solver, Nystrom) else None
+    # With nearly as many centres as rows, the exact objective is much the same, and faster.
+    if n_centres and (2 * n_centres >= len(rows) or isinstance(cv, str)):
+        n_centres = None
+    profile = job.machine.profile
+    method = Method(
+        profile,
+        dtype=np.dtype(np.float64) if n_centres else job.machine.dtype,
+        shares_programs=True,
+        whole_fold_rows=profile.whole_fold_rows,
+    )
+    box = default_box(tables[search.scalings[0]], search.kernel, search.bounds, search.widen)
+    has_offsets = search.settings.bandwidth != "shared" and job.n_features > 1
+    return Problem(
+        tables=tables,
+        cv=cv,
+        score=search.score,
+        kernel=search.kernel,
+        box=box,
+        widths=FeatureWidths(box.limits[1]),
+        n_offsets=n_columns if has_offsets else 0,
+        n_features=job.n_features,
+        method=method,
+        seed=job.seed,
+        n_centres=n_centres,
+    )
+
+
+def warn_of_edges(record: TuningRecord, search: Search) -> None:
+    for name in record.on_edge.keys() & search.bounds.keys():
+        warnings.warn(
+            f"The best {name} lies on the {record.on_edge[name]} edge of its bounds, "
+            f"{record.bounds[name]}. Wider bounds may give a better model.",
+            ConvergenceWarning,
+            stacklevel=5,
+        )
+
+
+def _choice(tuning: Tuning, search: Search) -> Choice:
+    problem = tuning.problem
+    best = tuning.best
+    point = best.point if tuning.has_free_widths else best.point._replace(offsets=np.empty(0))
+    C, widths, kernel = problem.params(best.kernel, point)
+    is_per_feature = tuning.has_free_widths or search.settings.bandwidth == "per_feature"
+    sigma = np.resize(widths, problem.n_features) if is_per_feature else float(widths)
+    settings = {name: float(value) for name, value in kernel.settings.items()}
+    if search.named_kernel == "poly":
+        settings["degree"] = float(round(settings["degree"]))
+    name = best.kernel if problem.races_kernels else search.named_kernel
+    return Choice(name, settings, best.scaling, float(C), sigma, _optimism(tuning))
+
+
+def _optimism(tuning: Tuning) -> float:
+    """A factor like Akaike's. The widths count as parameters as far as they differ."""
+    problem = tuning.problem
+    n_widths = min(2 * problem.prior.penalty(tuning.best.point.offsets), problem.n_features)
+    return float(np.exp((len(tuning.box.names) + n_widths) / problem.n_tested))
+
+
+def _record(tuning: Tuning) -> TuningRecord:
+    best = tuning.best
+    box = tuning.box
+    edges = zip(box.names, box.edges(best.point.common), strict=True)
+    return TuningRecord(
+        cv_error=best.error,
+        hunt=as_one_hunt(best.hunts),
+        n_evals=tuning.n_evals,
+        n_failed=tuning.n_failed,
+        bounds=box.in_natural_units(),
+        on_edge={name: "low" if low else "high" for name, (low, high) in edges if low or high},
+    )

@@ -1,0 +1,126 @@
+"""The checked input of one fit: its rows, their splits, and the plan for solving."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jaxwolf.arrays import Indices
+from jaxwolf.fitting.checks import SeedOption, check_groups, draw_seed
+from jaxwolf.fitting.plan import plan_solver
+from jaxwolf.fitting.scale import ScaledRows, Scaling, fit_scaling
+from jaxwolf.fitting.split import Codes, CVOption, last_splits, make_splits, restrict, subsample
+from jaxwolf.lssvm.data import CV, Split, TrainingSet
+from jaxwolf.lssvm.kernels import KernelOption, Params, find_kernel
+from jaxwolf.lssvm.solvers import Solver
+from jaxwolf.runtime.machine import Machine
+
+HOLD_OUT_FOLDS = 5  # where `cv` is "loo", whose one row would be too few
+
+
+class Examples(NamedTuple):
+    """A user's rows, checked."""
+
+    X: np.ndarray
+    y: np.ndarray  # as given
+    Y: np.ndarray  # as columns of numbers
+    w: np.ndarray
+    labels: Codes = None
+
+
+class FitOptions(Protocol):
+    cv: CVOption
+    random_state: SeedOption
+    solver: str
+    n_centers: int | None
+
+
+class Choice(NamedTuple):
+    """Hyper-parameters, given or tuned, as a user names them."""
+
+    kernel: KernelOption
+    kernel_params: Mapping[str, float]
+    scale: str | None
+    C: float
+    sigma: float | np.ndarray
+    optimism: float = 1.0  # how much too small tuning has made the held-out errors
+
+    def params(self, n_features: int) -> Params:
+        return Params(self.C, self.sigma, find_kernel(self.kernel, self.kernel_params, n_features))
+
+
+@dataclass(frozen=True)
+class Job:
+    X: np.ndarray
+    y: np.ndarray
+    Y: np.ndarray
+    w: np.ndarray
+    labels: Codes
+    groups: Codes
+    cv: CVOption
+    seed: int
+    solver: Solver
+    machine: Machine
+    _scalings: dict[str | None, Scaling] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.w)
+
+    @property
+    def n_features(self) -> int:
+        return self.X.shape[1]
+
+    def scaling(self, scale: str | None) -> Scaling:
+        if scale not in self._scalings:
+            self._scalings[scale] = fit_scaling(scale, self.X, self.w)
+        return self._scalings[scale]
+
+    def data(self, scale: str | None) -> TrainingSet:
+        return TrainingSet(ScaledRows(self.X, self.scaling(scale)), self.Y, self.w)
+
+    def sample(self, size: int) -> Indices:
+        return subsample(size, self.w, self.labels, self.groups, self.seed)
+
+    @cached_property
+    def splits(self) -> CV:
+        return make_splits(self.cv, self.X, self.labels, self.groups, self.seed, self.y)
+
+    def splits_of(self, rows: Indices) -> CV:
+        """Folds are drawn anew on a subsample, to be even. Given splits are cut to it."""
+        if len(rows) == self.n_rows:
+            return self.splits
+        if not np.isscalar(self.cv):
+            return restrict(self.splits, rows)
+        labels, groups = (None if of is None else of[rows] for of in (self.labels, self.groups))
+        return make_splits(self.cv, rows, labels, groups, self.seed)
+
+    @cached_property
+    def hold_out(self) -> Split:
+        """One split, which is the last of `cv` if that tests enough rows."""
+        if isinstance(self.cv, str) and self.cv == "loo":
+            n_units = self.n_rows if self.groups is None else len(np.unique(self.groups))
+            n_folds = min(HOLD_OUT_FOLDS, n_units)
+            splits = make_splits(n_folds, self.X, self.labels, self.groups, self.seed)
+        else:
+            splits = self.splits
+        assert not isinstance(splits, str)
+        return last_splits(splits, self.n_rows)
+
+
+def prepare(
+    examples: Examples,
+    groups: ArrayLike | None,
+    options: FitOptions,
+    is_definite: bool,
+    machine: Machine,
+) -> Job:
+    """Check the rest of the input, and refuse a fit that memory cannot hold."""
+    shape = examples.X.shape
+    codes = check_groups(groups, shape[0])
+    seed = draw_seed(options.random_state)
+    solver = plan_solver(options.solver, options.n_centers, shape, is_definite, seed, machine)
+    return Job(*examples, codes, options.cv, seed, solver, machine)

@@ -1,0 +1,182 @@
+"""Feature scalings, learned from the training rows. All but None ignore a column's units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from jaxwolf.lssvm.data import Data
+from jaxwolf.options import check_choice
+
+SCALES = ("standard", "bounded", "minmax", "log", None)
+BLOCK_VALUES = 2**21
+QUANTILE_ROWS = 20_000
+LEAST_REACH, REACH_PER_ODDS = 0.1, 2.0  # in ranges of the training rows
+TAIL_START = 1.5  # standard deviations, beyond which "log" compresses both tails
+
+
+@dataclass(eq=False)
+class Affine:
+    """(x - centre) / width. A constant column has infinite width, so it adds no distance."""
+
+    centre: np.ndarray
+    width: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.centre) / self.width
+
+
+@dataclass(eq=False)
+class Unskew:
+    """The shifted logarithm that makes each column's 5%, 50% and 95% points evenly spaced.
+
+    Past the 5% point on its steep side it goes on as a straight line, so it takes any number.
+    """
+
+    median: np.ndarray
+    direction: np.ndarray  # of the long tail
+    bend: np.ndarray
+    short_side: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        offset = (X - self.median) * self.direction
+        curved = np.maximum(offset, -self.short_side)
+        straight = (offset - curved) / (1 - self.bend * self.short_side)
+        return (np.log1p(self.bend * curved) / self.bend + straight) * self.direction
+
+
+@dataclass(eq=False)
+class SoftTails(Affine):
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.arcsinh(super().__call__(X))
+
+
+@dataclass(eq=False)
+class Clip:
+    low: np.ndarray
+    high: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return X.clip(self.low, self.high)
+
+
+Step = Affine | Unskew | Clip
+
+
+@dataclass(eq=False)
+class Scaling:
+    steps: list[Step]
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        X = np.asarray(X, np.float64)
+        for step in self.steps:
+            X = step(X)
+        return X
+
+
+@dataclass
+class ScaledRows:
+    """Scales rows as they are read, so that a memory-mapped table is never copied whole."""
+
+    X: np.ndarray
+    scaling: Scaling
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.X.shape
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        return self.scaling(self.X[rows])
+
+
+def fit_scaling(scale: str | None, X: np.ndarray, w: np.ndarray) -> Scaling:
+    """For "bounded", which needs the targets, `with_bounds` adds the last step."""
+    check_choice("scale", scale, SCALES)
+    if scale is None:
+        return Scaling([])
+    unit = _min_max(X, w)
+    if scale == "minmax":
+        return Scaling([unit])
+    standard = _standardise(X, w, unit)
+    if scale in ("standard", "bounded"):
+        return Scaling([standard])
+    rows = np.flatnonzero(w)
+    if len(rows) > QUANTILE_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
+    return Scaling([standard, *_log_steps(standard(X[rows]), w[rows])])
+
+
+def with_bounds(scaling: Scaling, X: np.ndarray, w: np.ndarray, sample: Data) -> Scaling:
+    """Hold each column near its training range, unless it has a trend that is worth following.
+
+    A wide kernel acts as a polynomial, so one far-out cell in a minor column would give a wild
+    prediction. No training row is changed.
+    """
+    low, high = scaling(_ends(X, w))
+    columns, targets = (
+        _standardised(np.asarray(each), np.asarray(sample.w)) for each in (sample.X, sample.Y)
+    )
+    explained = ((targets.T * sample.w @ columns / sample.w.sum()) ** 2).max(axis=0)
+    odds = explained / np.maximum(1 - explained, 1e-12)
+    reach = (high - low) * (LEAST_REACH + REACH_PER_ODDS * odds)
+    return Scaling([*scaling.steps, Clip(low - reach, high + reach)])
+
+
+def _standardised(X: np.ndarray, w: np.ndarray) -> np.ndarray:
+    return _standardise(X, w, _min_max(X, w))(X)
+
+
+def _blocks(X: np.ndarray, w: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    size = max(1, BLOCK_VALUES // X.shape[1])
+    for start in range(0, len(X), size):
+        weights = w[start : start + size]
+        yield np.asarray(X[start : start + size], np.float64)[weights > 0], weights[weights > 0]
+
+
+def _ends(X: np.ndarray, w: np.ndarray) -> np.ndarray:
+    ends = np.array([(b.min(axis=0), b.max(axis=0)) for b, _ in _blocks(X, w) if len(b)])
+    return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+
+
+def _min_max(X: np.ndarray, w: np.ndarray) -> Affine:
+    low, high = _ends(X, w)
+    varies = high - low > 4 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
+    return Affine(low, np.where(varies, high - low, np.inf))
+
+
+def _standardise(X: np.ndarray, w: np.ndarray, unit: Affine) -> Affine:
+    """Moments are taken on [0, 1], where no units can overflow a square."""
+    mean = sum(v @ unit(block) for block, v in _blocks(X, w)) / w.sum()
+    variance = sum(v @ (unit(block) - mean) ** 2 for block, v in _blocks(X, w)) / w.sum()
+    width = np.where(variance > 0, unit.width, 0)
+    return Affine(unit.centre + mean * width, np.where(variance > 0, width * variance**0.5, np.inf))
+
+
+def _log_steps(X: np.ndarray, w: np.ndarray) -> list[Step]:
+    def quantiles(X: np.ndarray, *shares: float) -> np.ndarray:
+        # Both ways round, so that a column and its mirror image are treated alike.
+        up, down = (
+            np.quantile(sign * X, at, axis=0, weights=w, method="inverted_cdf")
+            for sign, at in ((1, np.array(shares)), (-1, 1 - np.array(shares)))
+        )
+        return (up - down) / 2
+
+    low, median, high = quantiles(X, 0.05, 0.5, 0.95)
+    short, long = np.sort([median - low, high - median], axis=0)
+    inverse_short, inverse_long = 1 / np.where(short > 0, [short, long], np.inf)
+    bend = np.minimum(inverse_short - inverse_long, 0.9 * inverse_short) + 1e-9
+    unskew = Unskew(median, np.where(high - median >= median - low, 1.0, -1.0), bend, short)
+
+    X = unskew(X)
+    low, median, high = quantiles(X, 0.1, 0.5, 0.9)
+    tails = SoftTails(median, TAIL_START * np.where(high > low, (high - low) / 2.56, 1))
+
+    X = tails(X)
+    unit = _min_max(X, w)
+    final = _standardise(X, w, unit)
+    # Standardising would let a rare category's 0/1 column outweigh all the others.
+    two_valued = np.isin(unit(X), (0, 1)).all(axis=0)
+    return [unskew, tails, Affine(final.centre, np.where(two_valued, unit.width / 2, final.width))]

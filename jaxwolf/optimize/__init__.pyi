@@ -1,0 +1,15 @@
+from . import baselines as baselines
+from . import chimps as chimps
+from . import differences as differences
+from . import functions as functions
+from . import genes as genes
+from . import particles as particles
+from . import relay as relay
+from . import sparrows as sparrows
+from . import whales as whales
+from . import wolf_parts as wolf_parts
+from . import wolves as wolves
+from .ask_tell import AskTell as AskTell
+from .space import Choice as Choice
+from .space import Integer as Integer
+from .space import Log as Log

@@ -1,0 +1,1 @@
+"""What runs an optimiser: the driver, the one scan, batches of runs, and the polish."""

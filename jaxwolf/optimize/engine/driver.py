@@ -1,0 +1,196 @@
+"""One generation (ask, evaluate, tell), and a hunt made of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.tree_util import Partial, register_dataclass
+
+from jaxwolf.arrays import Numeric, Scalar
+from jaxwolf.optimize.base import Arena, Optimizer, as_pytree
+from jaxwolf.optimize.draws import fast_key, seed_words
+from jaxwolf.optimize.engine.loop import Record
+from jaxwolf.optimize.engine.runs import Task
+from jaxwolf.options import check_count
+from jaxwolf.runtime.devices import Devices
+from jaxwolf.runtime.sharding import map_sharded
+from jaxwolf.runtime.tracing import digest, is_traced
+
+Objective = Callable[[Array], Array]
+
+
+class HuntState(NamedTuple):
+    seed: Array
+    inner: object  # the optimiser's own state
+    generation: Array
+    x: Array
+    fun: Array
+    n_evals: Array
+    n_failed: Array
+    milestone: Array  # the best value when the hunt last gained more than `tol`
+    stalled: Array  # generations since then
+    done: Array
+    record: Record
+
+
+@register_dataclass
+@dataclass(frozen=True)
+class Hunt:
+    """All that defines a hunt but its objective and key. Build one with `plan_hunt`."""
+
+    optimizer: Optimizer
+    arena: Arena
+    x0: Numeric | None  # points that replace the first ones of generation 0
+    patience: int
+    tol: Scalar
+    keep_positions: bool = field(metadata={"static": True})
+    batch_size: int | None = field(metadata={"static": True})
+    devices: Devices = field(default=(), metadata={"static": True})  # share out the pack
+    digest: str = field(default="", metadata={"static": True})  # of a user's own functions
+
+    def task(self, objective: Objective, key: Numeric) -> Task:
+        step = Partial(Hunt.step, self, as_pytree(objective))
+        return Task(Partial(Hunt.init, self), step, key, int(self.arena.n_iter), "hunt")
+
+    @property
+    def width(self) -> int:
+        """Evaluations per generation."""
+        shape = _first_points.eval_shape(self.optimizer, self.arena).shape
+        if shape[1:] != self.arena.low.shape:
+            raise ValueError(
+                f"The optimizer must ask for rows of {len(self.arena.low)} coordinates; it asked "
+                f"for shape {shape}."
+            )
+        return shape[0]
+
+    def init(self, key: Array) -> HuntState:
+        seed = seed_words(key)
+        low = self.arena.low
+        zero = jnp.zeros((), jnp.int32)
+        unknown = jnp.full((), jnp.inf, low.dtype)
+        points = jnp.zeros((self.width, *low.shape), low.dtype)
+        return HuntState(
+            seed=seed,
+            inner=self.optimizer.init(jax.random.fold_in(fast_key(seed), 0), self.arena),
+            generation=zero,
+            x=jnp.full_like(low, jnp.nan),
+            fun=unknown,
+            n_evals=zero,
+            n_failed=zero,
+            milestone=unknown,
+            stalled=zero,
+            done=jnp.array(False),
+            record=self._record(unknown, points, jnp.full(self.width, unknown)),
+        )
+
+    def ask(self, state: HuntState) -> tuple[Array, HuntState]:
+        key = jax.random.fold_in(fast_key(state.seed), state.generation + 1)
+        points, inner = self.optimizer.ask(key, state.inner, self.arena, state.generation)
+        if self.x0 is not None:
+            points = jnp.where(
+                state.generation == 0, points.at[: len(self.x0)].set(self.x0), points
+            )
+        return self.arena.clip(points).astype(state.x.dtype), state._replace(inner=inner)
+
+    def tell(self, state: HuntState, points: Array, values: Array) -> HuntState:
+        failed = ~jnp.isfinite(values)
+        scores = jnp.where(failed, jnp.inf, values).astype(state.fun.dtype)
+        best = jnp.argmin(scores)
+        improved = scores[best] < state.fun
+        fun = jnp.where(improved, scores[best], state.fun)
+        gained = fun < state.milestone - self.tol
+        stalled = jnp.where(gained, 0, state.stalled + 1)
+        return state._replace(
+            inner=self.optimizer.tell(state.inner, points, scores),
+            generation=state.generation + 1,
+            x=jnp.where(improved, points[best], state.x),
+            fun=fun,
+            n_evals=state.n_evals + len(points),
+            n_failed=state.n_failed + failed.sum(dtype=jnp.int32),
+            milestone=jnp.where(gained, fun, state.milestone),
+            stalled=stalled,
+            done=(stalled >= self.patience) | (state.generation + 1 >= self.arena.n_iter),
+            record=self._record(fun, points, scores),
+        )
+
+    def step(self, objective: Objective, state: HuntState) -> HuntState:
+        points, state = self.ask(state)
+        values = map_sharded(objective, points, self.batch_size, self.devices)
+        return self.tell(state, points, values)
+
+    def _record(self, fun: Array, points: Array, scores: Array) -> Record:
+        return (fun, points, scores) if self.keep_positions else (fun, None, None)
+
+
+def _first_ask(optimizer: Optimizer, arena: Arena) -> tuple[Array, object]:
+    key = fast_key(jnp.zeros(2, jnp.uint32))
+    return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))
+
+
+_first_points = jax.jit(lambda optimizer, arena: _first_ask(optimizer, arena)[0])
+
+
+def _first_generation(optimizer: Optimizer, arena: Arena) -> object:
+    points, state = _first_ask(optimizer, arena)
+    return optimizer.tell(state, points, jnp.zeros(len(points), arena.low.dtype))
+
+
+def _is_built_in(parts: object) -> bool:
+    return all(
+        isinstance(part, Partial)
+        and str(getattr(part.func, "__module__", "")).startswith("jaxwolf.")
+        and _is_built_in((part.args, part.keywords))
+        for part in jax.tree.leaves(parts, is_leaf=callable)
+        if callable(part)
+    )
+
+
+def plan_hunt(
+    optimizer: Optimizer,
+    low: Numeric,
+    high: Numeric,
+    *,
+    n_wolves: int,
+    n_iter: int,
+    max_evals: int | None = None,
+    reserved_evals: int = 0,
+    patience: int | None = None,
+    tol: float = 0.0,
+    x0: Numeric | None = None,
+    keep_positions: bool = False,
+    batch_size: int | None = None,
+) -> Hunt:
+    """Check the settings. `max_evals`, less `reserved_evals`, sets the number of generations."""
+    check_count("n_wolves", n_wolves)
+    check_count("n_iter", n_iter)
+    for name, count in {
+        "max_evals": max_evals,
+        "patience": patience,
+        "batch_size": batch_size,
+    }.items():
+        if count is not None:
+            check_count(name, count)
+    if not is_traced(tol) and not (np.ndim(tol) == 0 and tol >= 0):
+        raise ValueError(f"tol must be a number of at least 0; got {tol!r}.")
+    arena = Arena(low, high, np.int32(n_iter), int(n_wolves))  # type: ignore[arg-type]
+    patience = patience or np.iinfo(np.int32).max
+    optimizer = jax.tree.map(as_pytree, optimizer, is_leaf=callable)
+    hunt = Hunt(optimizer, arena, x0, patience, tol, keep_positions, batch_size)
+    if not _is_built_in(optimizer) and hunt.width:  # which checks the shape first
+        hunt = replace(hunt, digest=digest(_first_generation, optimizer, arena))
+    if x0 is not None and len(x0) > hunt.width:
+        raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
+    if max_evals is None:
+        return hunt
+    n_iter = (max_evals - reserved_evals) // hunt.width
+    if n_iter < 1:
+        polish = f" and {reserved_evals} for the polish" if reserved_evals else ""
+        raise ValueError(
+            f"max_evals={max_evals} does not pay for one generation of {hunt.width} evaluations"
+            f"{polish}. Raise it, or lower n_wolves."
+        )
+    return replace(hunt, arena=replace(arena, n_iter=np.int32(n_iter)))  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""How computations run: devices, memory, threads, compiled programs and progress."""

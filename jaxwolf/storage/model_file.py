@@ -1,0 +1,92 @@
+"""The model file: a zip of one JSON document and NumPy arrays. Opening it runs no code."""
+
+import io
+import math
+import os
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from jaxwolf import __version__
+from jaxwolf.runtime.atomic import atomic_write
+from jaxwolf.storage import schema
+from jaxwolf.storage.migration import migrate
+from jaxwolf.storage.records import Savable, from_record, to_record
+from jaxwolf.storage.values import MissingKernel, UserKernel
+
+DOCUMENT = "model.json"
+MOST_EXPANSION = 100  # jaxwolf does not compress, but a user's zip tool may have
+
+
+class _TooNew(ValueError):
+    """A sound file from a later version."""
+
+
+def save(model: Savable, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model to one file, atomically and without pickle."""
+    arrays: list[np.ndarray] = []
+
+    def number_of(value: np.ndarray | np.generic) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        arrays.append(value)
+        return len(arrays) - 1
+
+    document = schema.Document("jaxwolf", schema.VERSION, __version__, to_record(model))
+    text = msgspec.json.format(msgspec.json.encode(document, enc_hook=number_of), indent=0)
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(DOCUMENT, text)
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> Savable:
+    """Read a model that `save` wrote. One with a kernel function of your own needs it again."""
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+                if unpacked > MOST_EXPANSION * max(file.seek(0, os.SEEK_END), 2**20):
+                    raise ValueError("It claims to hold far more than it can.")
+                return from_record(_read_record(archive, path), kernel)
+        except (_TooNew, MissingKernel, MemoryError):
+            raise
+        except Exception as error:  # zip, JSON and NumPy each fail in many ways of their own
+            raise ValueError(
+                f"{path} is not a jaxwolf model file, or it is cut or damaged."
+            ) from error
+
+
+def _read_record(
+    archive: zipfile.ZipFile, path: str | os.PathLike[str]
+) -> schema.Estimator | schema.Forecaster:
+    text = archive.read(DOCUMENT)
+    header = msgspec.json.decode(text, type=schema.Header)
+    if header.version > schema.VERSION:
+        raise _TooNew(
+            f"{path} was written by jaxwolf {header.written_by} in format {header.version}; "
+            f"this version reads up to {schema.VERSION}. Upgrade jaxwolf."
+        )
+    read_array = partial(_read_array, archive)
+    if header.version < schema.VERSION:
+        return migrate(msgspec.json.decode(text)["model"], read_array)
+    document = msgspec.json.decode(
+        text, type=schema.Document, dec_hook=lambda _, number: read_array(number)
+    )
+    return document.model
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:
+    """Nothing is allocated for an array until its header agrees with its size."""
+    content = archive.read(f"{number:d}.npy")
+    member = io.BytesIO(content)
+    np.lib.format.read_magic(member)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    if math.prod(shape) * max(1, dtype.itemsize) != len(content) - member.tell():
+        raise ValueError(f"Array {number} has another size than its header says.")
+    member.seek(0)
+    return np.lib.format.read_array(member, allow_pickle=False)

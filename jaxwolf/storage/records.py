@@ -1,0 +1,204 @@
+"""From fitted models to the records of the schema, and back."""
+
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict, astuple
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from jaxwolf.estimators.base import LSSVM
+from jaxwolf.estimators.classifiers import LSSVC, WolfClassifier
+from jaxwolf.estimators.regressors import LSSVR, WolfRegressor
+from jaxwolf.estimators.wolf import WolfLSSVM
+from jaxwolf.fitting import scale
+from jaxwolf.fitting.calibrate import Calibration, HeldOut, Pending
+from jaxwolf.fitting.choose import TuningRecord
+from jaxwolf.fitting.model import Model
+from jaxwolf.fitting.prepare import Choice
+from jaxwolf.forecasting.forecaster import WolfForecaster
+from jaxwolf.forecasting.series import History, Timeline
+from jaxwolf.forecasting.windows import Windows
+from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.table_model import TableModel
+from jaxwolf.lssvm.solution import Solution
+from jaxwolf.optimize.base import Result
+from jaxwolf.runtime.devices import device_names
+from jaxwolf.storage import schema
+from jaxwolf.storage.values import UserKernel, Value, from_value, to_value
+
+Savable: TypeAlias = LSSVM | WolfForecaster | TableModel
+ESTIMATORS = {kind.__name__: kind for kind in (LSSVR, LSSVC, WolfRegressor, WolfClassifier)}
+STEP_RECORDS: dict[type, type[schema.ScalingStep]] = {
+    scale.Affine: schema.Affine,
+    scale.SoftTails: schema.SoftTails,
+    scale.Unskew: schema.Unskew,
+    scale.Clip: schema.Clip,
+}
+STEPS = {record: step for step, record in STEP_RECORDS.items()}
+
+
+def to_record(model: Savable) -> schema.Estimator | schema.Forecaster:
+    if type(model) is WolfForecaster:
+        return _forecaster_record(model)
+    if isinstance(model, TableModel):
+        return msgspec.structs.replace(_estimator_record(model.estimator), table=_table(model))
+    if type(model) not in ESTIMATORS.values():
+        raise ValueError(f"save takes a jaxwolf LS-SVM or forecaster; got {type(model).__name__}.")
+    return _estimator_record(model)
+
+
+def from_record(record: schema.Estimator | schema.Forecaster, kernel: UserKernel) -> Savable:
+    if isinstance(record, schema.Forecaster):
+        return _forecaster(record)
+    estimator = _estimator(record, kernel)
+    if (table := record.table) is None:
+        return estimator
+    encoder = TableEncoder()
+    encoder.plans = {
+        name: {key: value for key, value in asdict(column).items() if value is not None}
+        for name, column in table.encoding.items()
+    }
+    conventions = table.columns, table.missing, table.decimal_commas
+    return TableModel(encoder, estimator, table.targets, *conventions)
+
+
+def _options(model: BaseEstimator) -> dict[str, Value]:
+    check_is_fitted(model)
+    options = model.get_params(deep=False) | {"device": device_names(model.device)}
+    return {name: to_value(value, name) for name, value in options.items()}
+
+
+def _estimator_record(estimator: LSSVM) -> schema.Estimator:
+    options = _options(estimator)
+    model = estimator._model
+    choice = model.choice
+    with estimator._fitted() as (solution, profile):
+        held_out = model.calibration.settle(solution, profile)
+    function = schema.Function(
+        kernel=to_value(choice.kernel, "kernel"),
+        kernel_params=dict(choice.kernel_params),
+        C=choice.C,
+        sigma=np.asarray(choice.sigma),
+        scale=choice.scale,
+        scaling=[STEP_RECORDS[type(step)](*vars(step).values()) for step in model.scaling.steps],
+        solver=model.solver,
+        support=solution.support,
+        coef=solution.coef,
+        bias=solution.bias,
+    )
+    names = getattr(estimator, "feature_names_in_", None)
+    return schema.Estimator(
+        kind=type(estimator).__name__,  # type: ignore[arg-type]
+        options=options,
+        function=function,
+        is_flat=model.is_flat,
+        calibration=(
+            schema.NoHeldOut(held_out)
+            if isinstance(held_out, str)
+            else schema.HeldOut(held_out.truth, held_out.predicted, held_out.w)
+        ),
+        optimism=model.calibration.optimism,
+        feature_names=None if names is None else names.tolist(),
+        classes=to_value(getattr(estimator, "classes_", None), "classes_"),
+        tuning=_tuning_record(estimator) if isinstance(estimator, WolfLSSVM) else None,
+    )
+
+
+def _tuning_record(estimator: WolfLSSVM) -> schema.Tuning:
+    return schema.Tuning(
+        cv_error=estimator.cv_error_,
+        hunt=schema.Hunt(*estimator.hunt_),
+        n_evals=estimator.n_evals_,
+        n_failed=estimator.n_failed_,
+        bounds=estimator.bounds_,
+        on_edge=estimator.on_edge_,  # type: ignore[arg-type]
+    )
+
+
+def _table(model: TableModel) -> schema.Table:
+    encoding = {name: schema.Column(**plan) for name, plan in model.encoder.plans.items()}
+    return schema.Table(encoding, model.targets, model.columns, model.missing, model.decimal_commas)
+
+
+def _estimator(record: schema.Estimator, kernel: UserKernel) -> LSSVM:
+    options = {name: from_value(value, kernel) for name, value in record.options.items()}
+    estimator = ESTIMATORS[record.kind](**options)
+    estimator.n_features_in_ = record.function.support.shape[1]
+    if record.feature_names is not None:
+        estimator.feature_names_in_ = np.array(record.feature_names, object)
+    if record.classes is not None:
+        estimator.classes_ = from_value(record.classes)
+    if tuning := record.tuning:
+        hunt = Result(*astuple(tuning.hunt))
+        estimator._keep_record(TuningRecord(*astuple(tuning))._replace(hunt=hunt))
+    estimator._keep(_model(record, kernel))
+    return estimator
+
+
+def _model(record: schema.Estimator, kernel: UserKernel) -> Model:
+    function = record.function
+    choice = Choice(
+        kernel=from_value(function.kernel, kernel),  # type: ignore[arg-type]
+        kernel_params=function.kernel_params,
+        scale=function.scale,
+        C=function.C,
+        sigma=function.sigma if function.sigma.ndim else float(function.sigma),
+        optimism=record.optimism,
+    )
+    params = choice.params(function.support.shape[1])
+    return Model(
+        choice=choice,
+        solver=function.solver,
+        scaling=scale.Scaling([STEPS[type(step)](*astuple(step)) for step in function.scaling]),
+        solution=Solution(params, function.support, function.coef, function.bias),
+        calibration=Calibration(_held_out(record.calibration), record.optimism),
+        is_flat=record.is_flat,
+    )
+
+
+def _held_out(
+    record: schema.HeldOut | schema.NoHeldOut | schema.Unvalidated,
+) -> HeldOut | Pending | str:
+    if isinstance(record, schema.NoHeldOut):
+        return record.reason
+    return (HeldOut if isinstance(record, schema.HeldOut) else Pending)(*astuple(record))
+
+
+def _forecaster_record(forecaster: WolfForecaster) -> schema.Forecaster:
+    options = _options(forecaster)
+    series = forecaster.series_
+    timeline = None
+    if given := series.timeline:
+        timeline = schema.Timeline(
+            np.asarray(given.last), given.step, given.zone, to_value(given.name, "name")
+        )
+    inputs = [to_value(name, "inputs") for name in series.inputs]
+    return schema.Forecaster(
+        options=options,
+        regressor=_estimator_record(forecaster.model_),
+        windows=schema.Windows(**vars(forecaster.windows_)),
+        series=schema.Series(series.values, timeline, to_value(series.name, "name"), inputs),
+        season=forecaster.season_,
+        cv_error=forecaster.cv_error_,
+        history=forecaster.history_,
+        n_evals=forecaster.n_evals_,
+    )
+
+
+def _forecaster(record: schema.Forecaster) -> WolfForecaster:
+    series = record.series
+    timeline = None
+    if saved := series.timeline:
+        timeline = Timeline(saved.last[()], saved.step, saved.zone, from_value(saved.name))
+    inputs = [from_value(name) for name in series.inputs]
+    history = History(series.values, timeline, from_value(series.name), inputs)
+    options = {name: from_value(value) for name, value in record.options.items()}
+    forecaster = WolfForecaster(**options)  # type: ignore[arg-type]
+    regressor = _estimator(record.regressor, None)
+    forecaster._keep(regressor, Windows(**asdict(record.windows)), history, record.season)
+    forecaster.cv_error_ = record.cv_error
+    forecaster.history_ = record.history
+    forecaster.n_evals_ = record.n_evals
+    return forecaster

@@ -1,0 +1,200 @@
+"""Format 3 of the model file. These records are the format: docs/model-format.md describes them.
+
+They name nothing inside jaxwolf, so the code may change freely around them. A new field needs a
+default. Any other change needs a new version, and a migration.
+"""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from jaxwolf.storage.values import Value
+
+VERSION = 3
+
+
+class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, tag_field="type"):
+    """In JSON, an array is the number of a member of the archive."""
+
+
+class Affine(Record, tag="affine"):
+    centre: np.ndarray
+    width: np.ndarray
+
+
+class SoftTails(Record, tag="soft_tails"):
+    centre: np.ndarray
+    width: np.ndarray
+
+
+class Unskew(Record, tag="unskew"):
+    median: np.ndarray
+    direction: np.ndarray
+    bend: np.ndarray
+    short_side: np.ndarray
+
+
+class Clip(Record, tag="clip"):
+    low: np.ndarray
+    high: np.ndarray
+
+
+ScalingStep = Affine | SoftTails | Unskew | Clip
+
+
+class Function(Record, tag="function"):
+    """f(x) = k(scaling(x), support) coef + bias"""
+
+    kernel: Value
+    kernel_params: dict[str, float]
+    C: float
+    sigma: np.ndarray  # one number, or one for each feature
+    scale: str | None
+    scaling: list[ScalingStep]
+    solver: str
+    support: np.ndarray
+    coef: np.ndarray
+    bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        n_support, n_features = self.support.shape
+        _require(self.coef, (n_support, len(self.bias)))
+        _require(self.bias, (self.coef.shape[1],))
+        _require(self.sigma, (), (n_features,))
+        for step in self.scaling:
+            for array in msgspec.structs.astuple(step):
+                _require(array, (n_features,))
+
+
+class HeldOut(Record, tag="held_out"):
+    truth: np.ndarray
+    predicted: np.ndarray
+    weights: np.ndarray
+
+    def __post_init__(self) -> None:
+        n_rows, n_targets = self.truth.shape
+        _require(self.truth, (n_rows, n_targets))
+        _require(self.predicted, (n_rows, n_targets))
+        _require(self.weights, (n_rows,))
+
+
+class NoHeldOut(Record, tag="no_held_out"):
+    reason: str
+
+
+class Unvalidated(Record, tag="unvalidated"):
+    """Only from a migration: older formats kept what it takes to cross-validate."""
+
+    targets: np.ndarray
+    weights: np.ndarray
+    robust_weights: np.ndarray
+    splits: list[tuple[np.ndarray, np.ndarray]] | Literal["loo"]
+
+
+class Hunt(Record, tag="hunt"):
+    x: np.ndarray
+    fun: float
+    history: np.ndarray
+    n_evals: int
+    n_failed: int
+    positions: np.ndarray
+    scores: np.ndarray
+
+
+class Tuning(Record, tag="tuning"):
+    cv_error: float
+    hunt: Hunt
+    n_evals: int
+    n_failed: int
+    bounds: dict[str, tuple[float, float]]
+    on_edge: dict[str, Literal["low", "high"]]
+
+
+class Column(Record, tag="column"):
+    """How one column of a table becomes features."""
+
+    kind: Literal["number", "date", "text"]
+    parts: list[str]
+    fill: list[float]
+    labels: list[str] | None = None
+    cycles: list[str] | None = None
+    flags_missing: bool | None = None
+
+
+class Table(Record, tag="table"):
+    encoding: dict[str, Column]
+    targets: list[str]
+    columns: list[str]
+    missing: tuple[str, ...] = ()
+    decimal_commas: bool = False
+
+
+class Estimator(Record, tag="estimator"):
+    kind: Literal["LSSVR", "LSSVC", "WolfRegressor", "WolfClassifier"]
+    options: dict[str, Value]
+    function: Function
+    is_flat: bool
+    calibration: HeldOut | NoHeldOut | Unvalidated
+    optimism: float
+    feature_names: list[str] | None = None
+    classes: Value = None
+    tuning: Tuning | None = None
+    table: Table | None = None  # for a model from `jaxwolf fit`
+
+
+class Timeline(Record, tag="timeline"):
+    last: np.ndarray
+    step: str | int
+    zone: str | None
+    name: Value
+
+
+class Series(Record, tag="series"):
+    values: np.ndarray  # the target, then the other inputs
+    timeline: Timeline | None
+    name: Value
+    inputs: list[Value]
+
+    def __post_init__(self) -> None:
+        _require(self.values, (len(self.values), 1 + len(self.inputs)))
+
+
+class Windows(Record, tag="windows"):
+    length: int
+    input_length: int
+    span: int
+    relative: bool
+    volatility: float
+    limits: np.ndarray
+    cycles: list[Literal["day", "week", "year"]]
+
+
+class Forecaster(Record, tag="forecaster"):
+    options: dict[str, Value]
+    regressor: Estimator
+    windows: Windows
+    series: Series
+    season: int
+    cv_error: float
+    history: np.ndarray
+    n_evals: int
+
+
+class Header(msgspec.Struct):
+    """What every format begins with."""
+
+    format: Literal["jaxwolf"]
+    version: int
+    written_by: str
+
+
+class Document(Header):
+    model: Estimator | Forecaster
+
+
+def _require(array: np.ndarray, *shapes: tuple[int, ...]) -> None:
+    if array.shape not in shapes or array.dtype.kind != "f" or not array.size:
+        raise ValueError(
+            f"Expected numbers of shape {shapes[-1]}; got {array.dtype} {array.shape}."
+        )
