@@ -13,7 +13,6 @@ from sklearn.exceptions import ConvergenceWarning
 from jaxwolf.arrays import Indices, round_up
 from jaxwolf.fitting.plan import TuneSize, tuning_size
 from jaxwolf.fitting.prepare import Choice, Job
-from jaxwolf.lssvm.design import Method
 from jaxwolf.lssvm.kernels import FEATURE_STEP, Kernel, KernelOption
 from jaxwolf.lssvm.race import ANY_RADIAL
 from jaxwolf.lssvm.solvers.nystrom import Nystrom
@@ -21,7 +20,7 @@ from jaxwolf.optimize.base import Result
 from jaxwolf.tuning.box import default_box
 from jaxwolf.tuning.hunt import as_one_hunt
 from jaxwolf.tuning.point import FeatureWidths
-from jaxwolf.tuning.problem import Problem, ScalingName
+from jaxwolf.tuning.problem import Problem, ScalingName, tuning_method
 from jaxwolf.tuning.state import Settings, Tuning
 from jaxwolf.tuning.tune import tune
 
@@ -93,13 +92,12 @@ def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = T
     # With nearly as many centres as rows, the exact objective is much the same, and faster.
     if n_centres and (2 * n_centres >= len(rows) or isinstance(cv, str)):
         n_centres = None
-    profile = job.machine.profile
-    method = Method(
-        profile,
-        dtype=np.dtype(np.float64) if n_centres else job.machine.dtype,
-        shares_programs=True,
-        whole_fold_rows=profile.whole_fold_rows,
-    )
+    method = tuning_method(job.machine)
+    if search.settings.bandwidth == "shared" and search.kernel is not ANY_RADIAL:
+        # Its distances are kept, so the factorisations are most of the time, and the tree wins.
+        method = method._replace(whole_fold_rows=method.whole_fold_rows // 4)
+    if n_centres:
+        method = method._replace(dtype=np.dtype(np.float64))
     box = default_box(tables[search.scalings[0]], search.kernel, search.bounds, search.widen)
     has_offsets = search.settings.bandwidth != "shared" and job.n_features > 1
     return Problem(

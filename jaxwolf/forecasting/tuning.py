@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from jaxwolf.forecasting.task import Task
-from jaxwolf.lssvm.design import Method
 from jaxwolf.lssvm.kernels import Kernel
 from jaxwolf.lssvm.scores import rmse
 from jaxwolf.runtime.machine import Machine
@@ -18,7 +17,7 @@ from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.hunt import hunt
 from jaxwolf.tuning.point import WidthPrior
 from jaxwolf.tuning.polish import Effort, compile_polish, polish
-from jaxwolf.tuning.problem import Problem
+from jaxwolf.tuning.problem import Problem, tuning_method
 from jaxwolf.tuning.state import Settings, Tuning
 from jaxwolf.tuning.tune import Stage, tune
 
@@ -48,7 +47,6 @@ def tune_windows(
         hunted_only=("window",),
     )
     columns = task.windows.columns()
-    profile = machine.profile
     problem = Problem(
         tables={name: table.data for name, table in tables.items()},
         units={name: table.units for name, table in tables.items()},
@@ -60,7 +58,7 @@ def tune_windows(
         n_offsets=columns.n_groups,
         n_features=columns.n_groups,
         prior_for=_prior,
-        method=Method(profile, shares_programs=True, whole_fold_rows=profile.whole_fold_rows),
+        method=tuning_method(machine),
         seed=seed,
     )
     hunts_again = task.lengths[0] < task.lengths[1]

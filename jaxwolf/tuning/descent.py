@@ -9,6 +9,7 @@ from scipy.optimize import Bounds, OptimizeResult, minimize
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]  # the value, and its gradient
 FIRST_STEP = 0.03  # of the box
+FLAT = 0.01  # of `tol`: a slope that gains less across the whole box is rounding
 SIMPLEX_TOL = 1e-3  # of the box
 
 
@@ -21,7 +22,7 @@ def lbfgs(objective: Objective, x: np.ndarray, box: Bounds, tol: float) -> None:
     span = box.ub - box.lb
     first, gradient = objective(x)
     steepest = np.abs(gradient * span).max()
-    if not (np.isfinite(first) and 0 < steepest < np.inf):
+    if not (np.isfinite(first) and FLAT * tol < steepest < np.inf):
         return
     scale = FIRST_STEP / steepest  # SciPy's first step is the gradient itself
     start = (x - box.lb) / span
@@ -36,7 +37,7 @@ def lbfgs(objective: Objective, x: np.ndarray, box: Bounds, tol: float) -> None:
 
     def after_step(intermediate_result: OptimizeResult) -> None:
         values.append(intermediate_result.fun)
-        if len(values) > 3 and values[-3] - values[-1] < tol * scale:
+        if len(values) > 2 and values[-3] - values[-1] < tol * scale:
             raise Stop
 
     options = {"maxcor": 15, "ftol": 0, "gtol": 0, "maxls": 6}

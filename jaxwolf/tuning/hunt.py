@@ -8,15 +8,13 @@ import numpy as np
 
 from jaxwolf.lssvm.pack import pack_batch
 from jaxwolf.optimize.base import Result
-from jaxwolf.optimize.engine.driver import Hunt, plan_hunt
+from jaxwolf.optimize.engine.driver import Hunt
 from jaxwolf.optimize.engine.runs import Task, run_stacked
 from jaxwolf.runtime.machine import Machine
 from jaxwolf.tuning.evaluate import batched_runs
 from jaxwolf.tuning.fitness import PackFitness, error_unit, is_stepped
 from jaxwolf.tuning.polish import rescore
 from jaxwolf.tuning.state import Candidate, Tuning
-
-POLISH_SHARE = 4  # one part in so many of `max_evals` is kept for the polish
 
 
 def hunt(tuning: Tuning, from_candidates: bool = False) -> Tuning:
@@ -84,21 +82,8 @@ def _hunt_for(tuning: Tuning, from_candidate: bool, start: Candidate) -> Candida
 
 
 def _plan(tuning: Tuning, sides: np.ndarray, x0: np.ndarray | None, footprint: int) -> Hunt:
-    settings = tuning.settings
     machine = tuning.machine
-    budget = settings.max_evals
-    planned = plan_hunt(
-        settings.optimizer,
-        *sides.T,
-        n_wolves=settings.n_wolves,
-        n_iter=settings.n_iter,
-        patience=settings.patience,
-        tol=settings.tol,
-        max_evals=budget,
-        reserved_evals=budget // POLISH_SHARE if budget and settings.polish else 0,
-        x0=x0,
-        keep_positions=True,
-    )
+    planned = tuning.settings.plan_hunt(sides, x0)
     batch_size = min(pack_batch(footprint, machine), planned.width)
     # In a batch of fits the devices share out the fits, and otherwise the wolves.
     devices = () if machine.batch else machine.shared_devices

@@ -19,6 +19,8 @@ from jaxwolf.tuning.state import Candidate, Tuning, best_of
 HUNTED_KERNEL = "matern32"  # in the middle of the race for smoothness
 # log10, above the apex. Beyond it the hunted kernel's valley is flat, and rounding would steer.
 STEADY_C = 5.5
+NEAR = 0.02  # a share of the error
+REACH = 0.3  # log10, how far a slope is expected to go on
 SIMPLEX_EVALS = 3  # for each that L-BFGS would get
 
 
@@ -28,9 +30,21 @@ class Effort(NamedTuple):
 
 
 def polish(
-    tuning: Tuning, starts: Sequence[Candidate], effort: Effort, frees_widths: bool = False
+    tuning: Tuning,
+    starts: Sequence[Candidate],
+    effort: Effort,
+    frees_widths: bool = False,
+    holds: tuple[str, ...] = (),
+    rival: Candidate | None = None,
 ) -> Tuning:
-    """Keep each start, or a better point near it. The offsets move only with `frees_widths`."""
+    """Keep each start, or a better point near it.
+
+    The offsets move only with `frees_widths`, and the coordinates named in `holds` do not move.
+    A search gives up once its slope shows that it cannot come near the `rival`.
+    """
+    goal = np.inf
+    if rival and not is_stepped(tuning.problem.score):
+        goal = rival.merit + NEAR * tuning.problem.n_tested
     uses_simplex = tuning.settings.polish == "nelder-mead" and not frees_widths
     max_evals = effort.max_evals * (SIMPLEX_EVALS if uses_simplex else 1)
     if tuning.settings.max_evals and starts:
@@ -39,7 +53,7 @@ def polish(
 
     def search_from(start: Candidate) -> list[Candidate]:
         fitness = tuning.problem.fitness(start.kernel, start.scaling)
-        low, high = _walls(tuning, start, frees_widths)
+        low, high = _walls(tuning, start, frees_widths, holds)
         is_free = low < high
         visited: list[Candidate] = []
 
@@ -52,7 +66,11 @@ def polish(
             point = Point.from_vector(vector, fitness.setting_names)
             visited.append(_scored(tuning, start.at(point), found))
             bar.update()
-            return float(found.loss), gradient if uses_simplex else gradient[is_free]
+            if uses_simplex:
+                return float(found.loss), gradient
+            if found.loss - REACH * np.abs(gradient[is_free]).sum() > goal:
+                raise Stop
+            return float(found.loss), gradient[is_free]
 
         x = start.point.vector.clip(low, high)[is_free]
         search = nelder_mead if uses_simplex else lbfgs
@@ -76,7 +94,7 @@ def rescore(tuning: Tuning, candidate: Candidate) -> Candidate:
     fitness = tuning.problem.fitness(candidate.kernel, candidate.scaling)
     # The polish's own program serves, so that no other is compiled.
     with_gradient = tuning.settings.polish == "lbfgs"
-    found, _ = evaluate(fitness, candidate.point.vector, with_gradient, tuning.machine)
+    found, _ = evaluate(fitness, candidate.point.vector, with_gradient, _racing_machine(tuning))
     return _scored(tuning, candidate, found)
 
 
@@ -100,12 +118,16 @@ def _racing_machine(tuning: Tuning) -> Machine:
     """Where the device is bound by latency, the searches of a race share one batched program."""
     machine = tuning.machine
     size = min(machine.profile.race_batch, machine.batch_that_fits(tuning.problem.gradient_bytes))
+    if machine.batch and not (machine.profile.vectorises_fits or machine.shared_devices):
+        return replace(machine, batch=None)  # the fits would only take turns
     if machine.batch or size == 1:
         return machine
     return replace(machine, batch=Batch(size), shared_devices=())
 
 
-def _walls(tuning: Tuning, start: Candidate, frees_widths: bool) -> tuple[np.ndarray, np.ndarray]:
+def _walls(
+    tuning: Tuning, start: Candidate, frees_widths: bool, holds: tuple[str, ...]
+) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest vector. They are equal in a coordinate that stays as it is."""
     problem = tuning.problem
     box = tuning.box
@@ -113,7 +135,7 @@ def _walls(tuning: Tuning, start: Candidate, frees_widths: bool) -> tuple[np.nda
     is_hunted = problem.races_kernels and start.kernel == HUNTED_KERNEL
     if is_hunted and "C" not in tuning.settings.bounded:
         high[0] = min(high[0], box.apex[0] + STEADY_C)
-    stays = np.isin(box.names, box.hunted_only)
+    stays = np.isin(box.names, box.hunted_only + holds)
     low[stays] = high[stays] = start.point.common[stays]
 
     moves = frees_widths & (np.arange(problem.n_offsets) < problem.n_features)

@@ -15,13 +15,23 @@ from jaxwolf.lssvm.design import Method, tested_rows
 from jaxwolf.lssvm.kernels import KERNELS, Kernel, Params
 from jaxwolf.lssvm.objective import CVObjective, build_objective
 from jaxwolf.lssvm.race import ANY_RADIAL, MEMBERS
+from jaxwolf.runtime.machine import Machine
 from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.fitness import Fitness
 from jaxwolf.tuning.point import Point, WidthPrior, Widths, feature_prior
 
 ScalingName: TypeAlias = str | None
 GRADIENT_FOOTPRINT = 2.5  # times that of the error alone
+WHOLE_FOLD_BYTES = 300  # for each pair of rows, with the gradient and the padding
 FEW_FEATURES = 16  # their distances cost less to compute again than to compile apart
+
+
+def tuning_method(machine: Machine) -> Method:
+    in_memory = int((machine.budget / WHOLE_FOLD_BYTES) ** 0.5)
+    whole_fold_rows = min(machine.profile.whole_fold_rows, in_memory)
+    return Method(
+        machine.profile, machine.dtype, shares_programs=True, whole_fold_rows=whole_fold_rows
+    )
 
 
 @dataclass(frozen=True)

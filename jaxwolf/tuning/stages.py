@@ -4,12 +4,14 @@ where it does not apply."""
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from jaxwolf.lssvm import robust
 from jaxwolf.lssvm.kernels import rbf
+from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.fitness import is_stepped
 from jaxwolf.tuning.hunt import hunt
-from jaxwolf.tuning.point import MAX_OFFSET
+from jaxwolf.tuning.point import MAX_OFFSET, Point
 from jaxwolf.tuning.polish import Effort, polish, rescore
 from jaxwolf.tuning.sparse import sparse_start
 from jaxwolf.tuning.state import Candidate, Tuning, best_of
@@ -17,6 +19,7 @@ from jaxwolf.tuning.state import Candidate, Tuning, best_of
 PRECISE = Effort(max_evals=40, tol=1e-5)
 THOROUGH = Effort(max_evals=30, tol=2e-4)
 SCOUTING = Effort(max_evals=15, tol=5e-4)
+SOUNDING = Effort(max_evals=3, tol=2e-3)
 BRIEF = Effort(max_evals=10, tol=1e-3)
 FINAL = Effort(max_evals=18, tol=5e-4)
 
@@ -26,8 +29,11 @@ MANHATTAN_FEATURES = 64  # it has no matrix product to lean on, so more would be
 MANHATTAN_START = (1.5, 1.0)  # from the apex: it is nearly additive when it is wide
 CONTENDER = 1.1  # times the best error
 OUTSIDER = 1.3  # the same on a part of the rows, where the order is less certain
-VALLEY_SLOPE = 1 / 7  # log10 sigma per log10 C
-VALLEY_HOPS = (-2, 2, 4.5)
+VALLEY_SLOPE = 1 / 6  # log10 sigma per log10 C
+VALLEY_STATIONS = (0, 1.2, 2.5, 4, 5.7, 7.5, 9.5)  # log10 C above the apex
+SAME_DIP = 0.3  # log10 C
+TIED = 1.002
+SHALLOW = 1.03  # times the best error
 
 
 def weigh_rows(tuning: Tuning) -> Tuning:
@@ -70,26 +76,31 @@ def race_scalings(tuning: Tuning) -> Tuning:
     leader = tuning.best
     others = [name for name in problem.tables if name != leader.scaling]
     starts = [leader, *(leader.unscored()._replace(scaling=name) for name in others)]
-    is_last_polish = not problem.races_kernels and not problem.n_offsets
+    is_last_polish = not (problem.races_kernels or problem.n_offsets)
     return polish(tuning, starts, PRECISE if is_last_polish else SCOUTING)
 
 
 def walk_valley(tuning: Tuning) -> Tuning:
     """An RBF's error has one long valley, from its apex towards large C and wide kernels, with
-    several dips and flat side arms. A polish ends in the nearest, so try the others too."""
-    found = tuning.best
-    box = tuning.box
-    height = found.point.log_C - box.apex[0]
-    if tuning.problem.kernel.function is not rbf or height <= 1:
+    several dips and flat side arms. A polish ends in the nearest. So find the valley's floor at
+    several values of C, and polish from each dip that may be deeper."""
+    if tuning.problem.kernel.function is not rbf:
         return tuning
-    places = [box.apex]
-    if height > 2:
-        places += [found.point.common + hop * np.array([1, VALLEY_SLOPE]) for hop in VALLEY_HOPS]
-    inside = np.unique(np.clip(places, *box.limits.T), axis=0)
-    tuning = polish(tuning, [_moved(found, place) for place in inside], SCOUTING)
-    if tuning.best.error < 1.005 * found.error:
-        tuning = polish(tuning, [tuning.best], PRECISE)
-    return tuning.keep(best_of([found, tuning.best]))
+    found = tuning.best
+    places = _valley_stations(tuning.box, found.point)
+    starts = [_moved(found, at) for at in places if abs(at[0] - found.point.log_C) > SAME_DIP]
+    tuning = polish(tuning, starts, SOUNDING, holds=("C",), rival=found)
+
+    floor = sorted([found, *tuning.candidates], key=lambda each: float(each.point.log_C))
+    errors = np.array([each.error for each in floor])
+    is_dip = errors <= np.minimum(minimum_filter1d(errors, 3), SHALLOW * errors.min())
+    dips = [
+        each for each, chosen in zip(floor, is_dip, strict=True) if chosen and each is not found
+    ]
+    tuning = polish(tuning, dips, THOROUGH, rival=found)
+    close = [each for each in tuning.candidates if each.error < TIED * found.error]
+    tuning = polish(tuning, sorted(close, key=lambda each: each.merit)[:1], PRECISE)
+    return tuning.keep(best_of([found, *tuning.candidates]))
 
 
 def free_widths(tuning: Tuning) -> Tuning:
@@ -155,6 +166,18 @@ def final_on_all_rows(tuning: Tuning) -> Tuning:
         tuning = polish(tuning, finalists, BRIEF)
         tuning = free_widths(tuning.keep(tuning.best))
     return tuning.keep(tuning.best)
+
+
+def _valley_stations(box: Box, found: Point) -> np.ndarray:
+    """Rows of (log10 C, log10 sigma) along the valley.
+
+    The side arms lie above it. So a point that was found below it shows that it lies lower.
+    """
+    log_C = box.apex[0] + np.array(VALLEY_STATIONS)
+    from_apex = box.apex[1] + VALLEY_SLOPE * (log_C - box.apex[0])
+    from_found = found.log_sigma + VALLEY_SLOPE * (log_C - found.log_C)
+    log_sigma = np.minimum(from_apex, from_found).clip(min(box.apex[1], float(found.log_sigma)))
+    return np.unique(np.c_[log_C, log_sigma].clip(*box.limits.T), axis=0)
 
 
 def _field(tuning: Tuning) -> list[Candidate]:

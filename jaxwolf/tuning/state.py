@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxwolf.optimize.base import Optimizer, Result
+from jaxwolf.optimize.engine.driver import Hunt, plan_hunt
 from jaxwolf.runtime.machine import Machine
 from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.point import Point
 from jaxwolf.tuning.problem import Problem, ScalingName
+
+POLISH_SHARE = 4  # one part in so many of `max_evals` is kept for the polish
 
 
 class Settings(NamedTuple):
@@ -25,6 +28,21 @@ class Settings(NamedTuple):
     bandwidth: str = "per_feature"
     bounded: frozenset[str] = frozenset()  # the names that the user gave bounds for
     robust: bool = False
+
+    def plan_hunt(self, sides: np.ndarray, x0: np.ndarray | None = None) -> Hunt:
+        budget = self.max_evals
+        return plan_hunt(
+            self.optimizer,
+            *sides.T,
+            n_wolves=self.n_wolves,
+            n_iter=self.n_iter,
+            patience=self.patience,
+            tol=self.tol,
+            max_evals=budget,
+            reserved_evals=budget // POLISH_SHARE if budget and self.polish else 0,
+            x0=x0,
+            keep_positions=True,
+        )
 
 
 class Candidate(NamedTuple):

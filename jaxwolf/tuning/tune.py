@@ -41,6 +41,7 @@ def tune(
     stage_list: Sequence[Stage] | None = None,
 ) -> Tuning:
     """The state after the last stage. The races run on `smaller_problem`, if there is one."""
+    settings.plan_hunt(problem.box.sides)  # a mistake in the settings is named before any work
     needed = problem.gradient_bytes if settings.polish else problem.footprint
     way_out = "Lower tune_size, raise memory, or set n_centers."
     require_memory("Cross-validating one candidate", needed, machine.budget, way_out)

@@ -26,7 +26,8 @@ def test_batched_splits_equal_single_fits(model, y):
 def test_the_hunt_and_the_polish_compile_once_for_all_splits(compilations):
     with compilations() as compiled:
         fit_splits(RBF, X, y, TRAINS, range(5))
-    assert sum("scan" in name for name in compiled) == 2
+    assert compiled.count("jit(_scan)") == compiled.count("jit(_evaluate_all)") == 1
+    assert "jit(_evaluate)" not in compiled
     with compilations() as compiled:
         fit_splits(RBF, X, y**2, TRAINS[::-1], range(5, 10))
     assert not compiled

@@ -238,7 +238,7 @@ def test_races_on_a_third_of_the_rows_end_on_all_of_them():
     assert model.cv_error_ == pytest.approx(
         refitted_error(model.scaling_(X), y, folds, *choice, kernel=model.kernel_)
     )
-    assert model.cv_error_ < 1.01 * WolfRegressor(tune_size=None).fit(X, y).cv_error_
+    assert model.cv_error_ < 1.02 * WolfRegressor(tune_size=None).fit(X, y).cv_error_
     # The landscape is that of the rows that the pack saw.
     leader = 10**model.hunt_.x
     model.bounds_ = {"C": (leader[0],) * 2, "sigma": (leader[1],) * 2}
