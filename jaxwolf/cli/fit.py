@@ -52,7 +52,7 @@ from jaxwolf.cli.options import COUNT, columns_option
     metavar="SECONDS",
     help="Stop tuning after this long.",
 )
-@click.option("--solver", metavar="NAME", help="exact or nystrom (auto).")
+@click.option("--solver", metavar="NAME", help="exact, local or nystrom (auto).")
 @click.option("--device", metavar="NAME", help="cpu, gpu, gpu:1 or all.")
 @click.option("--memory", metavar="SIZE", help="A budget such as 2GB.")
 @options.reading_options

@@ -19,7 +19,8 @@ from jaxwolf.fitting.scale import ScaledRows
 from jaxwolf.fitting.solve import SAMPLE_ROWS
 from jaxwolf.fitting.split import CVOption
 from jaxwolf.lssvm.kernels import Kernel, KernelOption, find_kernel
-from jaxwolf.lssvm.solution import Solution
+from jaxwolf.lssvm.local_solution import Cells, LocalSolution
+from jaxwolf.lssvm.solution import Expansion, Solution, importances
 from jaxwolf.options import check_between
 from jaxwolf.runtime.devices import (
     DeviceOption,
@@ -82,7 +83,29 @@ class LSSVM(OnDevice):
     def feature_importances_(self) -> np.ndarray:
         """Each feature's share of the variation in the fitted function. They sum to 1."""
         with self._fitted() as (solution, profile):
-            return solution.importances(profile)
+            return importances(solution, profile)
+
+    @property
+    def support_vectors_(self) -> np.ndarray:
+        return self._global_solution().support
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        coef = self._global_solution().coef
+        return coef[:, 0] if self._model.is_flat else coef
+
+    @property
+    def intercept_(self) -> float | np.ndarray:
+        bias = self._global_solution().bias
+        return bias.item() if self._model.is_flat else bias
+
+    @property
+    def trend_(self) -> Expansion:
+        return self._local_solution().trend
+
+    @property
+    def cells_(self) -> Cells:
+        return self._local_solution().cells
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -121,7 +144,6 @@ class LSSVM(OnDevice):
     def _keep(self, model: Model) -> None:
         """Hold the model, and show its parts under scikit-learn's names."""
         choice = model.choice
-        solution = model.solution
         self._model = model
         self.kernel_ = choice.kernel
         self.kernel_params_ = dict(choice.kernel_params)
@@ -131,9 +153,21 @@ class LSSVM(OnDevice):
         self.params_ = {"C": choice.C, "sigma": choice.sigma, **choice.kernel_params}
         self.solver_ = model.solver
         self.scaling_ = model.scaling
-        self.support_vectors_ = solution.support
-        self.dual_coef_ = solution.coef[:, 0] if model.is_flat else solution.coef
-        self.intercept_ = solution.bias[0].item() if model.is_flat else solution.bias
+
+    def _global_solution(self) -> Expansion:
+        check_is_fitted(self)
+        if not isinstance(self._model.solution, Expansion):
+            raise AttributeError(
+                "A local model has trend_ and cells_ in place of support_vectors_, dual_coef_ and "
+                "intercept_. For one global solve, fit with solver='exact' or 'nystrom'."
+            )
+        return self._model.solution
+
+    def _local_solution(self) -> LocalSolution:
+        check_is_fitted(self)
+        if not isinstance(self._model.solution, LocalSolution):
+            raise AttributeError(f"Only a local model has this, and solver_ is {self.solver_!r}.")
+        return self._model.solution
 
     @contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:
@@ -157,7 +191,7 @@ class LSSVM(OnDevice):
         params = self._model.choice.params(self.n_features_in_)
         with computing(devices):
             profile = profile_of(current_device().platform)
-            yield self._model.solution._replace(params=params), profile
+            yield self._model.solution.with_params(params), profile
 
     def _values(self, X: ArrayLike) -> np.ndarray:
         """The fitted function: (rows, columns)."""

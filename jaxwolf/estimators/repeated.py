@@ -78,4 +78,6 @@ def fit_splits(
 def _bytes_of_one_fit(model: WolfLSSVM, job: Job) -> float:
     search = model._search(job)
     tuning = working_bytes(pose_problem(job, search, tuning_rows(job, search)), job.machine)
-    return max(tuning, job.solver.bytes_needed(job.n_rows, job.n_features, job.machine))
+    return max(
+        tuning, job.solver.bytes_needed(job.n_rows, job.n_features, job.Y.shape[1], job.machine)
+    )

@@ -18,8 +18,6 @@ from jaxwolf.options import check_between
 from jaxwolf.runtime.profile import Profile
 from jaxwolf.runtime.programs import program
 
-CALIBRATION_ROWS = 4000
-
 _held_out = program(CVObjective.held_out)
 
 
@@ -109,10 +107,8 @@ class Calibration:
 def calibrate(job: Job, choice: Choice, solved: Solved) -> Calibration:
     if reason := obstacle(job):
         return Calibration(reason)
-    if solved.partial is None:
+    if (trial := solved.answer.trial) is None:
         pending = Pending(job.Y.copy(), job.w.copy(), solved.robust_weights, job.splits)
         return Calibration(pending, choice.optimism)
-    random = np.random.default_rng(job.seed)
-    test = np.sort(random.permutation(job.hold_out[1])[:CALIBRATION_ROWS])
-    predicted = solved.partial.predict(job.data(choice.scale).X[test], job.machine.profile)
-    return Calibration(HeldOut(job.Y[test], predicted, job.w[test]), choice.optimism)
+    held_out = HeldOut(job.Y[trial.rows], trial.predicted, job.w[trial.rows])
+    return Calibration(held_out, choice.optimism)

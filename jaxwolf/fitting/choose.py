@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,14 @@ from jax import Array
 from sklearn.exceptions import ConvergenceWarning
 
 from jaxwolf.arrays import Indices, round_up
+from jaxwolf.fitting.dense import DenseTable
 from jaxwolf.fitting.plan import TuneSize, tuning_size
 from jaxwolf.fitting.prepare import Choice, Job
+from jaxwolf.lssvm.data import Data
 from jaxwolf.lssvm.kernels import FEATURE_STEP, Kernel, KernelOption
+from jaxwolf.lssvm.patches import can_find_patches
 from jaxwolf.lssvm.race import ANY_RADIAL
+from jaxwolf.lssvm.solvers.local import Local
 from jaxwolf.lssvm.solvers.nystrom import Nystrom
 from jaxwolf.optimize.base import Result
 from jaxwolf.tuning.box import default_box
@@ -22,7 +27,7 @@ from jaxwolf.tuning.hunt import as_one_hunt
 from jaxwolf.tuning.point import FeatureWidths
 from jaxwolf.tuning.problem import Problem, ScalingName, tuning_method
 from jaxwolf.tuning.state import Settings, Tuning
-from jaxwolf.tuning.tune import tune
+from jaxwolf.tuning.tune import for_large_table, tune
 
 RACE_SHARE = 3  # races start on one row in so many
 
@@ -52,24 +57,45 @@ class TuningRecord(NamedTuple):
 
 
 def tune_table(job: Job, search: Search) -> tuple[Choice, TuningRecord]:
-    problem = pose_problem(job, search, tuning_rows(job, search))
+    rows = tuning_rows(job, search)
+    problem = pose_problem(job, search, rows)
     smaller = None
-    if len(raced := hunted_rows(job, search)) < len(tuning_rows(job, search)):
+    if len(raced := hunted_rows(job, search)) < len(rows):
         smaller = replace(pose_problem(job, search, raced), box=problem.box, widths=problem.widths)
-    tuning = tune(problem, search.settings, job.machine, smaller_problem=smaller)
+    stage_list = None
+    if _may_use_patches(job, search):
+        table = DenseTable(job, partial(_tables, job, search), search.settings.robust)
+        stage_list = for_large_table(table.patches)
+    tuning = tune(
+        problem, search.settings, job.machine, smaller_problem=smaller, stage_list=stage_list
+    )
     return _choice(tuning, search), _record(tuning)
 
 
 def tuning_rows(job: Job, search: Search) -> Indices:
+    """The rows that `cv_error_` is measured on."""
     return job.sample(tuning_size(search.tune_size, job.n_rows, job.machine))
+
+
+def _may_use_patches(job: Job, search: Search) -> bool:
+    is_large = isinstance(job.solver, Local) and job.n_rows > job.machine.profile.exact_rows
+    if not (is_large and _chooses_its_rows(search)):
+        return False
+    copies = 3 * len(search.scalings)
+    return can_find_patches(job.w, job.hold_out, job.n_features * copies, job.machine.budget)
+
+
+def _chooses_its_rows(search: Search) -> bool:
+    """Under a budget of evaluations, all of them are on the same rows."""
+    settings = search.settings
+    return search.tune_size == "auto" and bool(settings.polish) and not settings.max_evals
 
 
 def hunted_rows(job: Job, search: Search) -> Indices:
     """The rows of the hunt and the races. Most candidates lose, and a part of the rows shows it."""
     rows = tuning_rows(job, search)
     profile = job.machine.profile
-    is_free = search.tune_size == "auto" and not search.settings.max_evals
-    if is_free and search.kernel is ANY_RADIAL and len(rows) > profile.race_rows:
+    if _chooses_its_rows(search) and search.kernel is ANY_RADIAL and len(rows) > profile.race_rows:
         size = np.clip(len(rows) // RACE_SHARE, 0.6 * profile.race_rows, profile.race_rows)
         fewer = job.sample(int(size))
         with suppress(ValueError):  # they may be too few for the user's splits
@@ -79,16 +105,11 @@ def hunted_rows(job: Job, search: Search) -> Indices:
 
 
 def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = True) -> Problem:
-    """Columns of zeros round the features up, so that similar tables share a program."""
-    n_columns = job.n_features
-    if pads_columns and search.kernel.geometry:
-        n_columns = round_up(n_columns, FEATURE_STEP)
-    padding = (0, 0), (0, n_columns - job.n_features)
-    tables = {name: job.data(name).take(rows) for name in search.scalings}
-    tables = {name: data._replace(X=np.pad(data.X, padding)) for name, data in tables.items()}
-
+    tables = _tables(job, search, rows, pads_columns)
     cv = job.splits_of(rows)
     n_centres = job.solver.n_centres if isinstance(job.solver, Nystrom) else None
+    if isinstance(job.solver, Local) and len(rows) > job.machine.profile.exact_rows:
+        n_centres = job.solver.centre_counts[:3][-1]
     # With nearly as many centres as rows, the exact objective is much the same, and faster.
     if n_centres and (2 * n_centres >= len(rows) or isinstance(cv, str)):
         n_centres = None
@@ -107,12 +128,24 @@ def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = T
         kernel=search.kernel,
         box=box,
         widths=FeatureWidths(box.limits[1]),
-        n_offsets=n_columns if has_offsets else 0,
+        n_offsets=tables[search.scalings[0]].X.shape[1] if has_offsets else 0,
         n_features=job.n_features,
         method=method,
         seed=job.seed,
         n_centres=n_centres,
     )
+
+
+def _tables(
+    job: Job, search: Search, rows: Indices, pads_columns: bool = True
+) -> dict[ScalingName, Data]:
+    """Columns of zeros round the features up, so that similar tables share a program."""
+    n_columns = job.n_features
+    if pads_columns and search.kernel.geometry:
+        n_columns = round_up(n_columns, FEATURE_STEP)
+    padding = (0, 0), (0, n_columns - job.n_features)
+    tables = {name: job.data(name).take(rows) for name in search.scalings}
+    return {name: data._replace(X=np.pad(data.X, padding)) for name, data in tables.items()}
 
 
 def warn_of_edges(record: TuningRecord, search: Search) -> None:

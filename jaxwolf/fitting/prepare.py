@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from jaxwolf.arrays import Indices
 from jaxwolf.fitting.checks import SeedOption, check_groups, draw_seed
-from jaxwolf.fitting.plan import plan_solver
+from jaxwolf.fitting.plan import Shape, plan_solver
 from jaxwolf.fitting.scale import ScaledRows, Scaling, fit_scaling
 from jaxwolf.fitting.split import Codes, CVOption, last_splits, make_splits, restrict, subsample
 from jaxwolf.lssvm.data import CV, Split, TrainingSet
@@ -119,8 +119,9 @@ def prepare(
     machine: Machine,
 ) -> Job:
     """Check the rest of the input, and refuse a fit that memory cannot hold."""
-    shape = examples.X.shape
-    codes = check_groups(groups, shape[0])
+    n_rows, n_features = examples.X.shape
+    shape = Shape(n_rows, n_features, examples.Y.shape[1])
+    codes = check_groups(groups, n_rows)
     seed = draw_seed(options.random_state)
     solver = plan_solver(options.solver, options.n_centers, shape, is_definite, seed, machine)
     return Job(*examples, codes, options.cv, seed, solver, machine)

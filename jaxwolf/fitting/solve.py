@@ -1,19 +1,16 @@
 """The final solve on all rows, for the hyper-parameters that were chosen."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxwolf.arrays import Indices
 from jaxwolf.fitting.plan import tuning_size
 from jaxwolf.fitting.prepare import Choice, Job
 from jaxwolf.fitting.scale import Scaling, with_bounds
 from jaxwolf.lssvm import robust
 from jaxwolf.lssvm.data import TrainingSet, mean_target
 from jaxwolf.lssvm.kernels import Params
-from jaxwolf.lssvm.solution import Solution
-from jaxwolf.lssvm.solvers import Solver
+from jaxwolf.lssvm.solvers import Answer, HoldOut, Solver
 from jaxwolf.lssvm.solvers.exact import Exact
 from jaxwolf.runtime.machine import Machine
 
@@ -23,19 +20,17 @@ FEW_ROWS = 100
 
 class Solved(NamedTuple):
     scaling: Scaling
-    solution: Solution
+    answer: Answer
     robust_weights: np.ndarray
-    partial: Solution | None  # of a large table: on the training rows of `job.hold_out` alone
 
 
 def solve(job: Job, choice: Choice, is_robust: bool) -> Solved:
     params = choice.params(job.n_features)
     data = job.data(choice.scale)
-    factors = _robust_weights(job, data, params) if is_robust else np.ones(job.n_rows)
+    factors = robust_weights(job, data, params) if is_robust else np.ones(job.n_rows)
     data = data._replace(w=data.w * factors)
-    parts = _parts(job)
-    solutions = _solutions(job.solver, data, params, parts, job.machine)
-    if not np.isfinite(solutions[-1].coef).all():
+    answer = _solve_centred(job.solver, data, params, _hold_out(job), job.machine)
+    if not answer.solution.is_finite:
         raise np.linalg.LinAlgError(
             f"With C={choice.C:.3g} the system is too close to singular to solve accurately, "
             "or the kernel is not positive definite. Lower C, or scale the features."
@@ -43,8 +38,7 @@ def solve(job: Job, choice: Choice, is_robust: bool) -> Solved:
     scaling = job.scaling(choice.scale)
     if choice.scale == "bounded":
         scaling = with_bounds(scaling, job.X, job.w, data.take(job.sample(SAMPLE_ROWS)))
-    partial = None if is_small(job) or obstacle(job) else solutions[0]
-    return Solved(scaling, solutions[-1], factors, partial)
+    return Solved(scaling, answer, factors)
 
 
 def is_small(job: Job) -> bool:
@@ -64,24 +58,28 @@ def obstacle(job: Job) -> str | None:
     return None
 
 
-def _parts(job: Job) -> list[Indices]:
-    """A large table's training rows go first, so that its held-out errors come on the way."""
-    rows = np.arange(job.n_rows)
+def _hold_out(job: Job) -> HoldOut | None:
+    """A large table gets its held-out errors on the way."""
     if obstacle(job) or is_small(job):
-        return [rows]
-    is_trained = np.isin(rows, job.hold_out[0])
-    return [part for part in (rows[is_trained], rows[~is_trained]) if len(part)]
+        return None
+    train, test = job.hold_out
+    return HoldOut(train, np.random.default_rng(job.seed).permutation(test))
 
 
-def _solutions(
-    solver: Solver, data: TrainingSet, params: Params, parts: Sequence[Indices], machine: Machine
-) -> list[Solution]:
+def _solve_centred(
+    solver: Solver, data: TrainingSet, params: Params, hold_out: HoldOut | None, machine: Machine
+) -> Answer:
+    """A large common level in the targets would cost digits."""
     offset = mean_target(data)
-    solutions = solver.solve(data._replace(Y=data.Y - offset), params, parts, machine)
-    return [solution._replace(bias=solution.bias + offset) for solution in solutions]
+    name, solution, trial = solver.solve(
+        data._replace(Y=data.Y - offset), params, hold_out, machine
+    )
+    if trial:
+        trial = trial._replace(predicted=trial.predicted + offset)
+    return Answer(name, solution.shifted(offset), trial)
 
 
-def _robust_weights(job: Job, data: TrainingSet, params: Params) -> np.ndarray:
+def robust_weights(job: Job, data: TrainingSet, params: Params) -> np.ndarray:
     """Outliers' discounts: by leave-one-out in a sample, and by its model for the rest."""
     profile = job.machine.profile
     rows = job.sample(tuning_size("auto", job.n_rows, job.machine))
@@ -91,7 +89,7 @@ def _robust_weights(job: Job, data: TrainingSet, params: Params) -> np.ndarray:
     if len(rows) < job.n_rows:
         weighted = TrainingSet(data.X[rows], data.Y[rows], data.w[rows] * inside)
         exact = Exact(params.kernel.definite)
-        (model,) = _solutions(exact, weighted, params, [np.arange(len(rows))], job.machine)
+        model = _solve_centred(exact, weighted, params, None, job.machine).solution
         residuals = data.Y - model.predict(data.X, profile)
         others = data.w * ~np.isin(np.arange(job.n_rows), rows)
         factors = robust.robust_weights(residuals, others if others.any() else data.w)

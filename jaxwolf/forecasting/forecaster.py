@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from jaxwolf.estimators.base import OnDevice, estimator
 from jaxwolf.estimators.regressors import LSSVR
 from jaxwolf.fitting.checks import SeedOption, draw_seed
-from jaxwolf.fitting.plan import TuneSize, plan_solver, tuning_size
+from jaxwolf.fitting.plan import Shape, TuneSize, plan_solver, tuning_size
 from jaxwolf.forecasting.backtest import Backtest, first_tested_step, seasonal_naive
 from jaxwolf.forecasting.series import History, read_history
 from jaxwolf.forecasting.task import Task, WindowOption, plan_task
@@ -172,7 +172,7 @@ class WolfForecaster(OnDevice):
     def _tune(self, task: Task, seed: int) -> Tuning:
         machine = find_machine(self.device, self.memory, monitor=Monitor(verbose=self.verbose))
         n_rows = len(task.origins)
-        shape = n_rows, len(task.windows.columns().age)
+        shape = Shape(n_rows, len(task.windows.columns().age), task.horizon)
         # A solve that cannot fit in memory is refused before the tuning, not after it.
         plan_solver(self.solver, self.n_centers, shape, True, seed, machine)
         size = tuning_size(self.tune_size, n_rows, machine)
@@ -187,7 +187,7 @@ class WolfForecaster(OnDevice):
         self.series_ = history
         self.season_ = season
         self.window_ = windows.length
-        self.horizon_ = len(model.intercept_)
+        self.horizon_ = model._model.n_targets
         self.C_ = model.C_
         self.sigma_ = model.sigma_
         self.n_missing_ = int(np.isnan(history.y).sum())

@@ -12,6 +12,7 @@ from jaxwolf.lssvm.kernels import Kernel, Params
 from jaxwolf.lssvm.layout import ENTRY_COST, Layout, lay_out
 from jaxwolf.lssvm.leave_out import LeaveOut
 from jaxwolf.lssvm.low_rank import LowRankFolds, tile_centres
+from jaxwolf.lssvm.patches import N_PATCHES, Patches
 from jaxwolf.lssvm.whole_folds import WholeFolds
 from jaxwolf.runtime.profile import Profile
 
@@ -41,6 +42,7 @@ class Method(NamedTuple):
     centres: np.ndarray | None = None  # for Nyström's form
     shares_programs: bool = False  # round sizes up, so that similar tables compile once
     whole_fold_rows: int = 0  # up to here a short wait for compilation counts most
+    has_patches: bool = False  # the rows are those of `find_patches`
 
     @property
     def rounding(self) -> Rounding:
@@ -56,6 +58,9 @@ def tested_rows(cv: CV, n_rows: int, rounding: Rounding) -> Indices:
 def choose_design(data: Data, cv: CV, tests: Indices, kernel: Kernel, method: Method) -> Design:
     n_rows = len(data.w)
     profile = method.profile
+    if method.has_patches:
+        patches = data.take(np.arange(n_rows).reshape(N_PATCHES, -1))
+        return Patches(patches, profile.patch_batch)
     if method.centres is not None:
         if isinstance(cv, str):
             raise ValueError("cv='loo' needs the exact solver. Give a number of folds instead.")

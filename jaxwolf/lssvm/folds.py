@@ -1,6 +1,5 @@
 """Exact held-out predictions for any splits, through the fold tree."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import jax
@@ -13,7 +12,14 @@ from jaxwolf.arrays import Features, Numeric
 from jaxwolf.lssvm.data import Data
 from jaxwolf.lssvm.fold_tree import Trains, cholesky_solver, pivoted_solver
 from jaxwolf.lssvm.kernels import Kernel, Params, static
-from jaxwolf.lssvm.system import coefficients, is_accurate, right_hand_sides, system_tile
+from jaxwolf.lssvm.system import (
+    coefficients,
+    diagonal_of,
+    is_accurate,
+    lower_tiles,
+    right_hand_sides,
+    system_tiles,
+)
 from jaxwolf.runtime.programs import program
 from jaxwolf.runtime.sharding import map_batches
 
@@ -52,11 +58,9 @@ class Folds:
         if self.geometry is not None and jnp.ndim(params.sigma) == 0:
             K = params.kernel.profile(self.geometry * params.sigma**-2)
         else:
-            K = _lower_tiles(params.matrix, self.tiles.X)
+            K = lower_tiles(params.matrix, self.tiles.X)
         fixed_K, ridge = jax.lax.stop_gradient((K, 1 / params.C))
-
-        def tile(i: int, j: int) -> Array:
-            return system_tile(fixed_K[_pair(i, j)], s[i], s[j], ridge if i == j else None)
+        tile = system_tiles(fixed_K, w, ridge)
 
         # The factors are constants to autodiff: a gradient costs one more substitution.
         if params.kernel.definite:
@@ -73,26 +77,13 @@ class Folds:
         alpha, bias = coefficients(solutions, w)
         fitted = _multiply(K, alpha).transpose(1, 0, 3, 2).reshape(len(bias), w.size, -1)
         predictions = jax.vmap(lambda rows, places: rows[places])(fitted, self.places)
-        diagonal = jnp.stack([fixed_K[_pair(i, i)].diagonal() for i in range(len(w))])
+        diagonal = diagonal_of(fixed_K, len(w))
         return jnp.where(is_accurate(diagonal, w, params.C), predictions + bias[:, None], jnp.nan)
-
-
-def _pair(i: int, j: int) -> int:
-    return i * (i + 1) // 2 + j
-
-
-def _lower_tiles(pairwise: Callable[[Features, Features], Array], X: Features) -> Array:
-    n_tiles, size, n_features = X.shape
-    i, j = np.tril_indices(n_tiles)
-    if n_features > 2 * size:  # scaling each tile once for each pair would cost the most
-        rows = X.reshape(-1, n_features)
-        return pairwise(rows, rows).reshape(n_tiles, size, n_tiles, size)[i, :, j]
-    return jax.vmap(pairwise)(X[i], X[j])
 
 
 @program
 def _unit_geometry(kernel: Kernel, X: Features) -> Array:
-    return jax.vmap(lambda X: _lower_tiles(lambda U, V: kernel.measure(U, V, 1), X))(X)
+    return jax.vmap(lambda X: lower_tiles(lambda U, V: kernel.measure(U, V, 1), X))(X)
 
 
 def _multiply(K: Array, V: Array) -> Array:

@@ -1,6 +1,7 @@
 """A solved LS-SVM, f(x) = k(x, support) coef + bias, evaluated in blocks of flat memory."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, Self
 
 import jax
 import jax.numpy as jnp
@@ -18,11 +19,46 @@ IMPORTANCE_POINTS = 512
 SMALL_BLOCKS = (16, 128)  # rows, so that a few predictions do not pay for a whole block
 
 
-class Solution(NamedTuple):
+class Solution(Protocol):
+    """What a solver gives: a function of scaled rows."""
+
+    @property
+    def params(self) -> Params: ...
+
+    @property
+    def support(self) -> Float[np.ndarray, "support features"]:
+        """Points that lie as the training rows do."""
+
+    @property
+    def is_finite(self) -> bool: ...
+
+    def with_params(self, params: Params) -> Self: ...
+
+    def shifted(self, offset: np.ndarray) -> Self:
+        """With `offset` added to every value."""
+
+    def predict(self, X: RowSource, profile: Profile) -> Float[np.ndarray, "rows targets"]: ...
+
+    def slopes(
+        self, X: np.ndarray, profile: Profile
+    ) -> Float[np.ndarray, "rows targets features"]: ...
+
+
+class Expansion(NamedTuple):
     params: Params
     support: Float[np.ndarray, "support features"]
     coef: Float[np.ndarray, "support targets"]
     bias: Float[np.ndarray, " targets"]
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.coef).all())
+
+    def with_params(self, params: Params) -> "Expansion":
+        return self._replace(params=params)
+
+    def shifted(self, offset: np.ndarray) -> "Expansion":
+        return self._replace(bias=self.bias + offset)
 
     def predict(self, X: RowSource, profile: Profile) -> Float[np.ndarray, "rows targets"]:
         tiles = self._tiles(profile)
@@ -35,19 +71,8 @@ class Solution(NamedTuple):
             values[start : start + size] = sums[: len(block)]
         return values + self.bias
 
-    def importances(self, profile: Profile) -> Float[np.ndarray, " features"]:
-        """Each feature's share of the squared change in f between random pairs of support rows.
-
-        The slope is taken part of the way along, as integrated gradients do: at the rows
-        themselves, a narrow kernel is flat in a 0/1 feature however much that feature matters.
-        """
-        random = np.random.default_rng(0)
-        start, end = self.support[random.integers(len(self.support), size=(2, IMPORTANCE_POINTS))]
-        points = start + random.random((IMPORTANCE_POINTS, 1)) * (end - start)
-        energy = np.asarray(_energies(self.params, self._tiles(profile), points, end - start))
-        totals = energy.sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
-        shares = (energy / totals).sum(axis=0)
-        return shares / shares.sum() if shares.any() else shares
+    def slopes(self, X: np.ndarray, profile: Profile) -> Float[np.ndarray, "rows targets features"]:
+        return np.asarray(_slopes(self.params, self._tiles(profile), X))
 
     def _tiles(self, profile: Profile) -> Data:
         n_rows = len(self.support)
@@ -55,8 +80,36 @@ class Solution(NamedTuple):
         return jax.device_put(Data(self.support, self.coef, np.ones(n_rows)).take(rows))
 
 
+def importances(solution: Solution, profile: Profile) -> Float[np.ndarray, " features"]:
+    """Each feature's share of the squared change in f between random pairs of support rows.
+
+    The slope is taken part of the way along, as integrated gradients do: at the rows themselves,
+    a narrow kernel is flat in a 0/1 feature however much that feature matters.
+    """
+    random = np.random.default_rng(0)
+    pairs = random.integers(len(solution.support), size=(2, IMPORTANCE_POINTS))
+    start, end = solution.support[pairs]
+    points = start + random.random((IMPORTANCE_POINTS, 1)) * (end - start)
+    changes = solution.slopes(points, profile) * (end - start)[:, None]
+    tiny = np.finfo(float).tiny
+    changes /= np.abs(changes).max(axis=(0, 2), keepdims=True).clip(tiny)  # squares could overflow
+    energy = (changes**2).sum(axis=0)
+    shares = (energy / energy.sum(axis=1, keepdims=True).clip(tiny)).sum(axis=0)
+    return shares / shares.sum() if shares.any() else shares
+
+
 def tile_size(n_rows: int, profile: Profile) -> int:
     return bucket(even_share(n_rows, profile.solve_tile))
+
+
+def slopes_of(function: Callable[[Features], Array], X: Features) -> Array:
+    """(rows, targets, features), of a function from rows to (rows, targets)."""
+    values, pull_back = jax.vjp(function, X)
+
+    def of_target(chosen: Array) -> Array:
+        return pull_back(jnp.broadcast_to(chosen, values.shape))[0]
+
+    return jax.lax.map(of_target, jnp.eye(values.shape[1], dtype=values.dtype)).swapaxes(0, 1)
 
 
 @program
@@ -69,10 +122,5 @@ def _kernel_sum(params: Params, tiles: Data, X: Features) -> Array:
 
 
 @program
-def _energies(params: Params, tiles: Data, points: Features, steps: Features) -> Array:
-    def of_target(coef: Array) -> Array:
-        one = tiles._replace(Y=(coef / jnp.maximum(jnp.abs(coef).max(), 1e-300))[..., None])
-        slopes = jax.grad(lambda X: _kernel_sum(params, one, X).sum())(points)
-        return ((slopes * steps) ** 2).sum(axis=0)
-
-    return jax.lax.map(of_target, jnp.moveaxis(tiles.Y, -1, 0))
+def _slopes(params: Params, tiles: Data, X: Features) -> Array:
+    return slopes_of(lambda X: _kernel_sum(params, tiles, X), X)

@@ -22,7 +22,8 @@ from jaxwolf.forecasting.series import History, Timeline
 from jaxwolf.forecasting.windows import Windows
 from jaxwolf.io.encoder import TableEncoder
 from jaxwolf.io.table_model import TableModel
-from jaxwolf.lssvm.solution import Solution
+from jaxwolf.lssvm.local_solution import Cells, LocalSolution
+from jaxwolf.lssvm.solution import Expansion
 from jaxwolf.optimize.base import Result
 from jaxwolf.runtime.devices import device_names
 from jaxwolf.storage import schema
@@ -84,9 +85,10 @@ def _estimator_record(estimator: LSSVM) -> schema.Estimator:
         scale=choice.scale,
         scaling=[STEP_RECORDS[type(step)](*vars(step).values()) for step in model.scaling.steps],
         solver=model.solver,
-        support=solution.support,
-        coef=solution.coef,
-        bias=solution.bias,
+        support=model.expansion.support,
+        coef=model.expansion.coef,
+        bias=model.expansion.bias,
+        cells=schema.Cells(*solution.cells) if isinstance(solution, LocalSolution) else None,
     )
     names = getattr(estimator, "feature_names_in_", None)
     return schema.Estimator(
@@ -148,11 +150,13 @@ def _model(record: schema.Estimator, kernel: UserKernel) -> Model:
         optimism=record.optimism,
     )
     params = choice.params(function.support.shape[1])
+    expansion = Expansion(params, function.support, function.coef, function.bias)
+    cells = function.cells
     return Model(
         choice=choice,
         solver=function.solver,
         scaling=scale.Scaling([STEPS[type(step)](*astuple(step)) for step in function.scaling]),
-        solution=Solution(params, function.support, function.coef, function.bias),
+        solution=LocalSolution(expansion, Cells(*astuple(cells))) if cells else expansion,
         calibration=Calibration(_held_out(record.calibration), record.optimism),
         is_flat=record.is_flat,
     )

@@ -43,6 +43,30 @@ class Clip(Record, tag="clip"):
 ScalingStep = Affine | SoftTails | Unskew | Clip
 
 
+class Cells(Record, tag="cells"):
+    """The part of a local model that is added to its trend."""
+
+    chart: np.ndarray
+    centres: np.ndarray
+    rows: np.ndarray
+    members: np.ndarray
+    coef: np.ndarray
+    bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        n_features, n_directions = self.chart.shape
+        n_cells, size = self.members.shape
+        _require(self.centres, (n_cells, n_directions))
+        _require(self.rows, (len(self.rows), n_features))
+        _require(self.coef, (n_cells, size, self.bias.shape[1]))
+        _require(self.bias, (n_cells, self.bias.shape[1]))
+        if (
+            self.members.dtype.kind != "i"
+            or not 0 <= self.members.min() <= self.members.max() < len(self.rows)
+        ):
+            raise ValueError("A cell has a member that is not a row.")
+
+
 class Function(Record, tag="function"):
     """f(x) = k(scaling(x), support) coef + bias"""
 
@@ -56,12 +80,16 @@ class Function(Record, tag="function"):
     support: np.ndarray
     coef: np.ndarray
     bias: np.ndarray
+    cells: Cells | None = None
 
     def __post_init__(self) -> None:
         n_support, n_features = self.support.shape
         _require(self.coef, (n_support, len(self.bias)))
         _require(self.bias, (self.coef.shape[1],))
         _require(self.sigma, (), (n_features,))
+        if self.cells:
+            _require(self.cells.chart, (n_features, self.cells.centres.shape[1]))
+            _require(self.cells.bias, (len(self.cells.bias), len(self.bias)))
         for step in self.scaling:
             for array in msgspec.structs.astuple(step):
                 _require(array, (n_features,))

@@ -88,11 +88,15 @@ def error_unit(objective: CVObjective) -> float:
     """The error of predicting the mean, or 1 where that is no yardstick."""
     if is_stepped(objective.score):
         return 1.0
-    unit = abs(float(_error_of_mean(replace(objective, design=None))))  # type: ignore[arg-type]
+    unit = abs(error_of(objective, np.broadcast_to(objective.offset, objective.truth.shape)))
     return unit if 0 < unit < np.inf else 1.0
 
 
-@program
-def _error_of_mean(objective: CVObjective) -> Array:
-    constant = jnp.zeros_like(objective.truth) + objective.offset
-    return objective.error(constant, Params(jnp.ones(()), jnp.ones(()), objective.kernel))
+def error_of(objective: CVObjective, predictions: np.ndarray) -> float:
+    """The error of another model's predictions for the test rows."""
+    scorer = replace(objective, design=None)  # type: ignore[arg-type]
+    shaped = predictions.reshape(objective.truth.shape)
+    return float(_error(scorer, shaped, Params(1.0, 1.0, objective.kernel)))  # type: ignore[arg-type]
+
+
+_error = program(CVObjective.error)

@@ -89,20 +89,20 @@ def polish(
     return tuning.keep(*ends).after(len(errors), int(np.isinf(errors).sum()))
 
 
-def rescore(tuning: Tuning, candidate: Candidate) -> Candidate:
+def rescore(tuning: Tuning, candidate: Candidate, will_polish: bool = True) -> Candidate:
     """The candidate with its scores on the present problem, even if the time is up."""
     fitness = tuning.problem.fitness(candidate.kernel, candidate.scaling)
     # The polish's own program serves, so that no other is compiled.
-    with_gradient = tuning.settings.polish == "lbfgs"
+    with_gradient = will_polish and tuning.settings.polish == "lbfgs"
     found, _ = evaluate(fitness, candidate.point.vector, with_gradient, _racing_machine(tuning))
     return _scored(tuning, candidate, found)
 
 
-def compile_polish(tuning: Tuning) -> Tuning:
+def compile_polish(tuning: Tuning, with_larger: bool = True) -> Tuning:
     """Start to compile the polish's programs, which can go on while the pack hunts."""
     start = tuning.best
     with_gradient = tuning.settings.polish == "lbfgs"
-    for problem in filter(None, [tuning.larger_problem, tuning.problem]):
+    for problem in filter(None, [tuning.larger_problem if with_larger else None, tuning.problem]):
         fitness = problem.fitness(start.kernel, start.scaling)
         compile_ahead(fitness, start.point.vector, with_gradient, tuning.machine)
     return tuning

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import jax
 import numpy as np
@@ -120,6 +120,13 @@ class Problem:
             names = self.box.setting_names
             fitness = Fitness(objective, self.widths, self.prior, float(self.n_tested), names)
         return self._fitnesses.setdefault(key, jax.device_put(fitness))
+
+
+class Patched(NamedTuple):
+    """A problem on the patches of a large table."""
+
+    problem: Problem
+    predict_by_trend: Callable[[], np.ndarray]  # its test rows, by a low-rank model of the table
 
 
 def _with_kernel(fitness: Fitness, kernel: Kernel) -> Fitness:

@@ -12,7 +12,7 @@ from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.fitness import is_stepped
 from jaxwolf.tuning.hunt import hunt
 from jaxwolf.tuning.point import MAX_OFFSET, Point
-from jaxwolf.tuning.polish import Effort, polish, rescore
+from jaxwolf.tuning.polish import Effort, polish
 from jaxwolf.tuning.sparse import sparse_start
 from jaxwolf.tuning.state import Candidate, Tuning, best_of
 
@@ -21,14 +21,12 @@ THOROUGH = Effort(max_evals=30, tol=2e-4)
 SCOUTING = Effort(max_evals=15, tol=5e-4)
 SOUNDING = Effort(max_evals=3, tol=2e-3)
 BRIEF = Effort(max_evals=10, tol=1e-3)
-FINAL = Effort(max_evals=18, tol=5e-4)
 
 MAX_WIDENINGS = 4
 RIVAL_KERNELS = ("rbf", "matern52", "laplace")
 MANHATTAN_FEATURES = 64  # it has no matrix product to lean on, so more would be slow
 MANHATTAN_START = (1.5, 1.0)  # from the apex: it is nearly additive when it is wide
 CONTENDER = 1.1  # times the best error
-OUTSIDER = 1.3  # the same on a part of the rows, where the order is less certain
 VALLEY_SLOPE = 1 / 6  # log10 sigma per log10 C
 VALLEY_STATIONS = (0, 1.2, 2.5, 4, 5.7, 7.5, 9.5)  # log10 C above the apex
 SAME_DIP = 0.3  # log10 C
@@ -51,7 +49,7 @@ def reweigh_rows(tuning: Tuning) -> Tuning:
         return tuning
     frees_widths = bool(tuning.best.point.offsets.any())
     starts = [each._replace(merit=np.inf) for each in tuning.candidates]
-    return polish(_with_new_weights(tuning), starts, THOROUGH, frees_widths)
+    return polish(with_new_weights(tuning), starts, THOROUGH, frees_widths)
 
 
 def hunt_wider(tuning: Tuning) -> Tuning:
@@ -143,31 +141,6 @@ def race_kernels(tuning: Tuning) -> Tuning:
     return tuning.keep(*holders, *tuning.candidates, *radial[1:], *beaten)
 
 
-def final_on_all_rows(tuning: Tuning) -> Tuning:
-    """If the races ran on a part of the rows, score the field on all, and polish the best few."""
-    if tuning.larger_problem is None:
-        return tuning.keep(tuning.best)
-    tuning = tuning._replace(problem=tuning.larger_problem, larger_problem=None)
-    if tuning.settings.robust:
-        tuning = _with_new_weights(weigh_rows(tuning))
-    is_late = tuning.machine.monitor.seconds_left <= 0
-    field = [tuning.best] if is_late else _field(tuning)
-    field = tuning.machine.map(lambda each: rescore(tuning, each), field)
-    tuning = tuning.after(len(field), sum(each.error == np.inf for each in field))
-
-    # Similar kernels keep their order when they are polished, and different families may not.
-    winner = best_of(field)
-    rivals = [each for each in field if _family(each) != _family(winner)]
-    close = [each for each in rivals if each.error < CONTENDER * winner.error]
-    finalists = [winner, best_of(close)] if close else [winner]
-    if any(each.point.offsets.any() for each in finalists):
-        tuning = polish(tuning, finalists, FINAL, frees_widths=True)
-    else:
-        tuning = polish(tuning, finalists, BRIEF)
-        tuning = free_widths(tuning.keep(tuning.best))
-    return tuning.keep(tuning.best)
-
-
 def _valley_stations(box: Box, found: Point) -> np.ndarray:
     """Rows of (log10 C, log10 sigma) along the valley.
 
@@ -180,25 +153,12 @@ def _valley_stations(box: Box, found: Point) -> np.ndarray:
     return np.unique(np.c_[log_C, log_sigma].clip(*box.limits.T), axis=0)
 
 
-def _field(tuning: Tuning) -> list[Candidate]:
-    """The candidates that may still win. The kernels raced under one scaling, so the best of
-    them enters under the others too."""
-    best = tuning.best
-    close = [each for each in tuning.candidates if each.error < OUTSIDER * best.error]
-    rescaled = [best._replace(scaling=name) for name in tuning.problem.tables]
-    return list({(each.kernel, each.scaling): each for each in rescaled + close}.values())
-
-
-def _family(candidate: Candidate) -> tuple[bool, str | None]:
-    return candidate.kernel == "manhattan", candidate.scaling
-
-
 def _moved(candidate: Candidate, place: np.ndarray) -> Candidate:
     log_C, log_sigma = place
     return candidate.at(candidate.point._replace(log_C=log_C, log_sigma=log_sigma))
 
 
-def _with_new_weights(tuning: Tuning) -> Tuning:
+def with_new_weights(tuning: Tuning) -> Tuning:
     problem = tuning.problem
     best = tuning.best
     assert problem.robust_weights is not None

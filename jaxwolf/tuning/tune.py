@@ -1,31 +1,35 @@
 """Tuning is a list of stages, in the order of docs/methods.md."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from jaxwolf.lssvm.pack import pack_batch
 from jaxwolf.runtime.machine import Machine
 from jaxwolf.runtime.memory import require_memory
-from jaxwolf.tuning import stages
+from jaxwolf.tuning import finals, stages
 from jaxwolf.tuning.hunt import hunt
 from jaxwolf.tuning.point import Point
 from jaxwolf.tuning.polish import HUNTED_KERNEL, compile_polish
-from jaxwolf.tuning.problem import Problem
+from jaxwolf.tuning.problem import Patched, Problem
 from jaxwolf.tuning.state import Candidate, Settings, Tuning
 
 Stage = Callable[[Tuning], Tuning]
 
-WITH_POLISH: list[Stage] = [
-    stages.weigh_rows,
-    compile_polish,
+RACES: list[Stage] = [
     hunt,
     stages.race_scalings,
     stages.walk_valley,
     stages.reweigh_rows,
     stages.free_widths,
     stages.race_kernels,
-    stages.final_on_all_rows,
+]
+WITH_POLISH: list[Stage] = [
+    stages.weigh_rows,
+    compile_polish,
+    *RACES,
+    finals.on_all_rows,
     stages.reweigh_rows,
     stages.widen_box,
 ]
@@ -58,6 +62,19 @@ def tune(
     for stage in stage_list or (WITH_POLISH if settings.polish else HUNT_ALONE):
         tuning = stage(tuning)
     return tuning
+
+
+def for_large_table(pose: Callable[[Problem, Candidate], Patched]) -> list[Stage]:
+    """The final on all of the sample's rows may never run, so it is not compiled ahead."""
+    compile_races = partial(compile_polish, with_larger=False)
+    return [
+        stages.weigh_rows,
+        compile_races,
+        *RACES,
+        partial(finals.in_patches, pose),
+        finals.on_all_rows,
+        stages.widen_box,
+    ]
 
 
 def working_bytes(problem: Problem, machine: Machine) -> float:

@@ -36,6 +36,7 @@ results = [
     tuned.fit(X[:60], y[:60]).predict(X[:5]),
     [model.cv_error_ for model in fit_splits(tuned, X, y, trains, range(3))],
     LSSVR(n_centers=30, device=device).fit(X, y).predict(X[:5]),
+    LSSVR(n_centers=30, solver="local", device=device).fit(X, y).predict(X[:5]),
     runs.x.ravel(),
 ]
 print(json.dumps(np.concatenate(results).tolist()))

@@ -20,6 +20,7 @@ SMALL_CARD = profile.GPU._replace(
     solve_tile=32,
     centre_tile=16,
     block_rows=64,
+    batch_bytes=1e8,
 )
 
 
@@ -49,6 +50,13 @@ def test_the_solvers(on_card):
     model = on_card(lambda: LSSVR(sigma=1, scale=None, n_centers=40).fit(X, y))
     expected = nystrom_predict(X, y, NEW, model.support_vectors_, 10, 1)
     np.testing.assert_allclose(on_card(lambda: model.predict(NEW)), expected, atol=1e-6)
+
+
+def test_neighbourhoods_in_one_batch(on_card):
+    def predictions():
+        return LSSVR(solver="local", n_centers=16).fit(*wave(900)).predict(NEW)
+
+    np.testing.assert_allclose(on_card(predictions), predictions(), atol=1e-7)
 
 
 def test_a_default_fit_runs_its_races_as_one_batch(on_card, monkeypatch):

@@ -12,8 +12,17 @@ from jaxwolf.arrays import Indices, Numeric
 from jaxwolf.lssvm.data import PAD, Data, TrainingSet, cut
 from jaxwolf.lssvm.fold_tree import Trains, cholesky_solver, pivoted_solver
 from jaxwolf.lssvm.kernels import Params
-from jaxwolf.lssvm.solution import Solution, tile_size
-from jaxwolf.lssvm.system import coefficients, is_accurate, right_hand_sides, system_tile
+from jaxwolf.lssvm.solution import Expansion, tile_size
+from jaxwolf.lssvm.solvers import NestedSolver
+from jaxwolf.lssvm.system import (
+    coefficients,
+    diagonal_of,
+    is_accurate,
+    lower_tiles,
+    right_hand_sides,
+    system_tile,
+    system_tiles,
+)
 from jaxwolf.runtime.machine import Machine
 from jaxwolf.runtime.programs import program
 
@@ -23,20 +32,20 @@ FEW_TILES = 3  # up to here the whole solve is one program
 
 
 @dataclass(frozen=True)
-class Exact:
+class Exact(NestedSolver):
     is_definite: bool = True
     name = "exact"
 
-    def bytes_needed(self, n_rows: int, n_features: int, machine: Machine) -> float:
+    def bytes_needed(self, n_rows: int, n_features: int, n_targets: int, machine: Machine) -> float:
         tile = tile_size(n_rows, machine.profile)
         # A Cholesky factor is half a matrix. An LU takes the whole, and copies of it.
         factor = (0.53 if self.is_definite else 4) * (n_rows + tile) ** 2
         in_flight = 3 * max(2, machine.threads) * tile**2
-        return 8.0 * (factor + in_flight + 4 * n_rows * n_features)
+        return 8.0 * (factor + in_flight + 4 * n_rows * (n_features + 2 * n_targets))
 
-    def solve(
+    def solve_nested(
         self, data: TrainingSet, params: Params, parts: Sequence[Indices], machine: Machine
-    ) -> list[Solution]:
+    ) -> list[Expansion]:
         size = tile_size(sum(map(len, parts)), machine.profile)
         pieces = [cut(part, size) for part in parts]
         ends = np.cumsum([len(piece) for piece in pieces])
@@ -49,7 +58,7 @@ class Exact:
         coef = alpha.transpose(1, 0, 3, 2).reshape(len(parts), rows.size, -1)
         in_order = np.argsort(rows, axis=None)[(rows == PAD).sum() :]
         used = [in_order[in_order < end * size] for end in ends]
-        return [Solution(params, support[at], coef[n, at], bias[n]) for n, at in enumerate(used)]
+        return [Expansion(params, support[at], coef[n, at], bias[n]) for n, at in enumerate(used)]
 
 
 def _solve_tiles(
@@ -57,7 +66,7 @@ def _solve_tiles(
 ) -> tuple[Array, Array]:
     is_small = len(tiles.w) <= FEW_TILES and 4 * tiles.w.size**2 * 8 < machine.budget
     if is_small and params.kernel.definite:
-        return _solve_at_once(tiles, params, trains=trains)
+        return solve_small(tiles, params, trains=trains)
     R = np.asarray(_right_hand_sides(tiles, n_splits=len(trains)))
     solutions: Numeric | None = None
     if machine.dtype == np.float32:
@@ -70,15 +79,12 @@ def _solve_tiles(
 
 
 @program
-def _solve_at_once(tiles: Data, params: Params, *, trains: Trains) -> tuple[Array, Array]:
+def solve_small(tiles: Data, params: Params, *, trains: Trains) -> tuple[Array, Array]:
     """A small system as one program, which compiles sooner than its pieces."""
-    X = tiles.X.reshape(tiles.w.size, -1)
-    s = jnp.sqrt(tiles.w.ravel())
-    K = params.matrix(X, X)
-    A = system_tile(K, s, s, 1 / params.C).reshape(tiles.w.shape * 2)
-    solve = cholesky_solver(lambda i, j: A[i, :, j], trains)
+    K = lower_tiles(params.matrix, tiles.X)
+    solve = cholesky_solver(system_tiles(K, tiles.w, 1 / params.C), trains)
     solutions = solve(right_hand_sides(tiles, len(trains)))
-    is_sound = is_accurate(K.diagonal(), tiles.w.ravel(), params.C)
+    is_sound = is_accurate(diagonal_of(K, len(tiles.w)), tiles.w, params.C)
     return coefficients(jnp.where(is_sound, solutions, jnp.nan), tiles.w)
 
 
@@ -144,7 +150,7 @@ def _refine(
         unit = np.abs(residual).max(axis=(0, 3), keepdims=True) + np.finfo(float).tiny
         solutions += unit * np.asarray(solve(residual / unit))
         columns = (s * solutions).transpose(0, 3, 1, 2).reshape(len(X), -1)
-        expansion = Solution(params, X, columns, np.zeros(columns.shape[1]))
+        expansion = Expansion(params, X, columns, np.zeros(columns.shape[1]))
         product = expansion.predict(X, machine.profile)
         product = product.reshape(n_tiles, size, n_splits, n_columns).transpose(0, 2, 3, 1)
         residual = trained * (R - s * product - solutions / params.C)

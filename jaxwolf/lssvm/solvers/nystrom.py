@@ -15,7 +15,8 @@ from jaxwolf.lssvm.data import PAD, Data, TrainingSet, cut
 from jaxwolf.lssvm.fold_tree import eliminate, plan_tree
 from jaxwolf.lssvm.kernels import Params
 from jaxwolf.lssvm.low_rank import Basis, Moments
-from jaxwolf.lssvm.solution import Solution
+from jaxwolf.lssvm.solution import Expansion
+from jaxwolf.lssvm.solvers import NestedSolver
 from jaxwolf.runtime.devices import Devices
 from jaxwolf.runtime.machine import Machine
 from jaxwolf.runtime.programs import program
@@ -28,20 +29,20 @@ ROUNDING_MARGIN = 30
 
 
 @dataclass(frozen=True)
-class Nystrom:
+class Nystrom(NestedSolver):
     n_centres: int
     seed: int
     name = "nystrom"
 
-    def bytes_needed(self, n_rows: int, n_features: int, machine: Machine) -> float:
+    def bytes_needed(self, n_rows: int, n_features: int, n_targets: int, machine: Machine) -> float:
         """The sums, the factors and the blocks in flight. It does not grow with the rows."""
         square = self.n_centres**2
         blocks = 3 * machine.profile.block_rows * (self.n_centres + BLOCKS_PER_CALL * n_features)
         return 8.0 * (4 * square + self._threads(machine) * (2 * square + blocks))
 
-    def solve(
+    def solve_nested(
         self, data: TrainingSet, params: Params, parts: Sequence[Indices], machine: Machine
-    ) -> list[Solution]:
+    ) -> list[Expansion]:
         machine = replace(machine, threads=self._threads(machine))
         centres = choose_centres(data, self.n_centres, params.sigma, self.seed)
         plain = Basis(params, low_rank.tile_centres(centres, machine.profile))
@@ -67,7 +68,7 @@ class Nystrom:
                 assert total is not None
                 beta, bias = jax.device_get(low_rank.solve(basis, total, ridge))
                 coef = beta.mT.reshape(-1, len(bias))[: len(centres)]
-                solutions.append(Solution(params, centres, coef, bias))
+                solutions.append(Expansion(params, centres, coef, bias))
         return solutions
 
     def _threads(self, machine: Machine) -> int:
