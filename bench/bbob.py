@@ -46,7 +46,7 @@ def hunt_all(name: str, problems: list[Problem]) -> None:
     low, budget = np.full(problems[0].n_dims, -5.0), problems[0].left
     hunt = plan_hunt(find_optimizer(name), low, -low, n_wolves=N_WOLVES, n_iter=1, max_evals=budget)
     ask, tell = jax.jit(jax.vmap(hunt.ask)), jax.jit(jax.vmap(hunt.tell))
-    states = jax.vmap(hunt.init)(jax.random.split(jax.random.key(0), len(problems)))
+    states = jax.jit(jax.vmap(hunt.init))(jax.random.split(jax.random.key(0), len(problems)))
     for _ in range(hunt.arena.n_iter):
         points, states = ask(states)
         pairs = zip(problems, np.asarray(points), strict=True)

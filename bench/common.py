@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -60,10 +61,17 @@ def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return min(times), result
 
 
-def in_fresh_process(job: Callable[..., Any], *args: Any, python: str = sys.executable) -> Any:
-    """Call a benchmark module's function cold. Its arguments and result travel as JSON."""
+def in_fresh_process(
+    job: Callable[..., Any], *args: Any, python: str = sys.executable, cache: str | None = None
+) -> Any:
+    """Call a benchmark module's function cold: with no compiled programs but those in `cache`.
+    Its arguments and result travel as JSON."""
     call = f"from {job.__module__} import {job.__name__} as job; print(json.dumps(job(*{args!r})))"
-    output = subprocess.check_output([python, "-c", f"import json; {call}"], text=True)
+    with tempfile.TemporaryDirectory() as empty:
+        variables = ["XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"]
+        environment = os.environ | dict.fromkeys(variables, cache or empty)
+        command = [python, "-c", f"import json; {call}"]
+        output = subprocess.check_output(command, text=True, env=environment)
     return json.loads(output.splitlines()[-1])
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from jaxwolf.arrays import Indices
 from jaxwolf.lssvm.cells import SLACK, places_of
@@ -47,6 +48,13 @@ def patch_split() -> Split:
     """The one split of the patches' rows, laid end to end."""
     rows = np.arange(N_PATCHES * (TRAINING_ROWS + TEST_ROWS)).reshape(N_PATCHES, -1)
     return rows[:, :TRAINING_ROWS].ravel(), rows[:, TRAINING_ROWS:].ravel()
+
+
+def row_spacing(X: np.ndarray) -> float:
+    """The usual distance of a test row from the nearest training row, in the patches' rows."""
+    patches = X.reshape(N_PATCHES, -1, X.shape[1])
+    gaps = [cdist(rows[TRAINING_ROWS:], rows[:TRAINING_ROWS]).min(axis=1) for rows in patches]
+    return float(np.mean(gaps)) or 1.0
 
 
 @register_dataclass

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from jaxwolf.lssvm.patches import row_spacing
 from jaxwolf.tuning.fitness import error_of
 from jaxwolf.tuning.polish import Effort, polish, rescore
 from jaxwolf.tuning.problem import Patched, Problem
@@ -13,6 +14,7 @@ from jaxwolf.tuning.state import Candidate, Tuning
 FINAL = Effort(max_evals=18, tol=5e-4)
 N_FINALISTS = 2
 OUTSIDER = 1.3  # times the best error on a part of the rows, where the order is less certain
+NARROW = 2  # a width, in distances between neighbouring rows
 CLEAR_GAIN = 0.95  # times the error before tuning in patches
 
 
@@ -37,8 +39,10 @@ def in_patches(pose: Callable[[Problem, Candidate], Patched], tuning: Tuning) ->
     patches, predict_by_trend = pose(scattered.problem, scattered.best)
     tuning = _score_field(tuning._replace(problem=patches, larger_problem=None))
     at_start = tuning.best.error
+    narrow = rescore(tuning, _narrowed(tuning))
+    tuning = tuning.keep(*tuning.candidates, narrow).after(1, int(narrow.error == np.inf))
     # The widths move far here, so the order at the start says little: hold a semi-final.
-    tuning = polish(tuning, _best_of_each_family(tuning.candidates), BRIEF, tuning.has_free_widths)
+    tuning = polish(tuning, _best_of_each_family(tuning.candidates), BRIEF, frees_widths=True)
     best = tuning.best
     objective = patches.fitness(best.kernel, best.scaling).objective
     is_clear = best.error < CLEAR_GAIN * at_start
@@ -47,6 +51,15 @@ def in_patches(pose: Callable[[Problem, Candidate], Patched], tuning: Tuning) ->
 
     tuning = _on(scattered.larger_problem or scattered.problem, _final(tuning))
     return tuning.keep(rescore(tuning, tuning.best, will_polish=False))
+
+
+def _narrowed(tuning: Tuning) -> Candidate:
+    """Structure that is finer than the sample looked like noise, and no polish leads to it."""
+    best = tuning.best
+    offsets = best.point.offsets if len(best.point.offsets) else 0.0
+    spacing = row_spacing(np.asarray(tuning.problem.tables[best.scaling].X) / 10**offsets)
+    log_C, log_sigma = np.clip([tuning.box.apex[0] + 1, np.log10(NARROW * spacing)], *tuning.box.limits[:2].T)
+    return best.at(best.point._replace(log_C=log_C, log_sigma=log_sigma))
 
 
 def _on(problem: Problem, tuning: Tuning) -> Tuning:

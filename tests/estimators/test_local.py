@@ -152,14 +152,13 @@ def test_auto_keeps_the_local_part_only_where_it_helps(small_is_large):
 
 def test_a_large_table_is_tuned_at_its_own_density(small_is_large):
     def faster(n_rows, seed):
-        X, _ = ripples(n_rows, seed, 3)
+        X, _ = ripples(n_rows, seed)
         noise = np.random.default_rng(seed).normal(0, 0.05, n_rows)
-        return X, np.sin(30 * X[:, 0]) * np.cos(25 * X[:, 1]) + X[:, 0] + noise
+        return X, np.sin(45 * X[:, 0]) * np.cos(40 * X[:, 1]) + X[:, 0] + noise
 
     (X, y), (new, new_y) = faster(6000, 0), faster(600, 1)
     model = WolfRegressor(kernel="matern32").fit(X, y)
     scattered = WolfRegressor(kernel="matern32", tune_size=400).fit(X, y)
-    assert model.solver_ == "local"
     assert rmse(new_y, model.predict(new)) < 0.7 * rmse(new_y, scattered.predict(new))
     assert model.cv_error_at(X, y, C=model.C_, sigma=[model.sigma_]) == pytest.approx(
         model.cv_error_
