@@ -11,7 +11,7 @@ LAYERS = [
     {"drawing", "io", "plots", "report", "storage", "studies"},
     {"estimators", "forecasting", "search"},
     {"fitting"},
-    {"tuning"},
+    {"tuning", "uncertainty"},
     {"optimize", "lssvm"},
     {"runtime"},
     {"arrays", "options"},

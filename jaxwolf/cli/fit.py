@@ -1,6 +1,5 @@
 """`jaxwolf fit`."""
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +33,7 @@ from jaxwolf.cli.options import COUNT, columns_option
 @click.option("--group", metavar="COL", help="Rows with one value stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Sort by it, test on the last rows, chain the folds.")
 @click.option("--in-order", is_flag=True, help="Like --time, with the rows' order as the time.")
+@click.option("--shuffle", is_flag=True, help="Split at random, even if the errors run in time.")
 @click.option("--test", type=options.INPUT, help="Test on this file, and train on all of DATA.")
 @click.option(
     "--test-size", type=options.SHARE, default=0.2, metavar="SHARE", help="Held out (0.2)."
@@ -71,21 +71,13 @@ def fit_command(
     rows is held out for the metrics. The saved model is then refitted on all rows.
     """
     from jaxwolf.cli.dataset import Roles, prepare
-    from jaxwolf.io.output import check_outputs
+    from jaxwolf.io.output import check_outputs, model_names
     from jaxwolf.io.reader import read_table
 
-    out = out or _unused_model_name(data)
-    check_outputs([out, report], [data, test])
+    check_outputs([out or next(model_names(data)), report], [data, test])
     roles = Roles(**{name: settings.pop(name) for name in Roles._fields})
     dataset = prepare(read_table(data, reading), roles, read_table(test, reading) if test else None)
 
     from jaxwolf.cli.workflow import run  # after the reading, so that a mistake is named at once
 
-    run(dataset, options.given(settings), out, report, as_json)
-
-
-def _unused_model_name(data: Path) -> Path:
-    """In the current folder. A model that the user did not name never replaces another."""
-    stem = Path(data.name.removesuffix(".gz")).stem
-    names = (Path(f"{stem}-{n}.wolf" if n > 1 else f"{stem}.wolf") for n in count(1))
-    return next(name for name in names if not name.exists())
+    run(dataset, options.given(settings), out or model_names(data), report, as_json)

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 
 from jaxwolf.cli.console import say, say_all
 from jaxwolf.io.output import as_csv, write_csv
-from jaxwolf.io.table import Table
+from jaxwolf.io.table import Table, list_names, list_rows
 from jaxwolf.io.table_model import TableModel, read_columns
 
 
@@ -31,6 +31,12 @@ def predict_table(
     say_all(table.notes)
     if gaps := int((np.diff(table.row_numbers) - 1).sum()):
         say(f"Passed over {gaps} empty row{'s' * (gaps > 1)} inside the table.")
+    names = (
+        model.encoder.sources
+        if isinstance(model, TableModel)
+        else [*getattr(X, "columns", table.cells)]
+    )
+    say_all(_describe_far_rows(estimator._model.are_far_out(np.asarray(X)), names, table))
 
     predicted = estimator.predict(X).reshape(len(table), -1)
     targets = getattr(model, "targets", range(1, predicted.shape[1] + 1))
@@ -41,8 +47,8 @@ def predict_table(
         for j, end in enumerate(endings):
             columns[f"lower{end}"], columns[f"upper{end}"] = limits[:, j].T
     if probabilities:
-        names = (f"probability_{label}" for label in estimator.classes_)
-        columns |= zip(names, estimator.predict_proba(X).T, strict=True)
+        headings = (f"probability_{label}" for label in estimator.classes_)
+        columns |= zip(headings, estimator.predict_proba(X).T, strict=True)
     copied = table.cells if with_input else ()
     inputs = {name + " (input)" * (name in columns): table.text(name) for name in copied}
     return pd.DataFrame(inputs | columns)
@@ -54,6 +60,18 @@ def deliver(result: pd.DataFrame, out: Path | None) -> None:
         say(f"Wrote {len(result):,} row{'s' * (len(result) > 1)} to {out}.")
     else:
         click.echo(as_csv(result).encode(), nl=False)
+
+
+def _describe_far_rows(are_far: np.ndarray, names: list[str], table: Table) -> list[str]:
+    rows = table.row_numbers[are_far.any(axis=1)]
+    if not len(rows):
+        return []
+    columns = dict.fromkeys(np.array(names)[are_far.any(axis=0)].tolist())
+    counted = "1 row lies" if len(rows) == 1 else f"{len(rows):,} rows lie"
+    return [
+        f"{counted} far outside the training range of {list_names(columns)}, where predictions "
+        f"are unreliable: {list_rows(rows)}."
+    ]
 
 
 def _encoded(model: TableModel, table: Table) -> np.ndarray:

@@ -131,7 +131,7 @@ def _tuning(path: Path, reading: Any, roles: dict[str, Any], model: dict[str, An
 
     if not roles["target"]:
         raise ValueError(f"{path} is a table, so give the column to predict with --target.")
-    dataset = prepare(read_table(path, reading), Roles(**roles))
+    dataset = prepare(read_table(path, reading), Roles(**roles, shuffle=True))
     say_all(dataset.notes)
     kind = jaxwolf.WolfRegressor if dataset.task == "regression" else jaxwolf.WolfClassifier
     X, y, groups = dataset.whole

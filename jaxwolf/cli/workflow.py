@@ -1,5 +1,6 @@
 """What `fit` and `demo` do with a dataset: tune, test, show, refit, save."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -14,6 +15,7 @@ import jaxwolf
 from jaxwolf.cli.console import command_line, print_json, say, say_all
 from jaxwolf.cli.dataset import Dataset
 from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.output import claimed
 from jaxwolf.io.table_model import TableModel
 from jaxwolf.report.findings import Findings, as_text
 
@@ -21,21 +23,25 @@ MACHINE = ("solver", "device", "memory")
 
 
 def run(
-    dataset: Dataset, settings: dict[str, Any], out: Path | None, report: Path | None, as_json: bool
+    dataset: Dataset,
+    settings: dict[str, Any],
+    out: Path | Iterator[Path] | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
+    """`out` is the model's name, or names of which it takes the first that is still free."""
     say_all(dataset.notes)
     findings = _tune_and_test(dataset, settings)
     if not as_json:
         _print_findings(findings)
-    if out:
-        _save(dataset, findings.model, out)
+    saved = _save(dataset, findings.model, out) if out else None
     if report:
         from jaxwolf.report.page import write_report
 
         write_report(findings, report, command_line(), dataset.roles.seed)
         say(f"Wrote the report to {report}.")
     if as_json:
-        print_json(_summary(dataset, findings) | {"model": str(out) if out else None})
+        print_json(_summary(dataset, findings) | {"model": str(saved) if saved else None})
 
 
 def _models(dataset: Dataset, settings: dict[str, Any]) -> dict[str, Any]:
@@ -86,20 +92,21 @@ def _print_findings(findings: Findings) -> None:
     click.echo()
 
 
-def _save(dataset: Dataset, tuned: Any, out: Path) -> None:
-    whole, estimator = dataset.whole, tuned
+def _save(dataset: Dataset, tuned: Any, out: Path | Iterator[Path]) -> Path:
+    whole = dataset.whole
+    estimator = tuned
     if whole is not dataset.train:
+        places = {name: place for place, name in enumerate(dataset.encoder.feature_names)}
+        known = np.array([places.get(name, -1) for name in dataset.whole_encoder.feature_names])
         sigma = _carried_widths(tuned.sigma_, dataset.encoder, dataset.whole_encoder)
-        estimator = (
-            tuned.freeze().set_params(sigma=sigma).fit(whole.X, whole.y, groups=whole.groups)
-        )
-        # Most of these rows chose the hyper-parameters, so the intervals need the same allowance.
-        estimator._model.calibration.optimism = tuned._model.calibration.optimism
+        estimator = tuned._refit(whole.X, whole.y, whole.groups, sigma, known)
     table = dataset.table
     conventions = list(table.cells), table.options.missing, table.has_decimal_commas
     model = TableModel(dataset.whole_encoder, estimator, dataset.targets, *conventions)
-    jaxwolf.save(model, out)
-    say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {out}.")
+    with claimed(out) as path:
+        jaxwolf.save(model, path)
+    say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {path}.")
+    return path
 
 
 def _carried_widths(sigma: Any, tuned: TableEncoder, whole: TableEncoder) -> Any:

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from jaxwolf.fitting.calibrate import HeldOut
+from jaxwolf.fitting.calibrate import Evidence
 from jaxwolf.fitting.checks import SeedOption
 from jaxwolf.fitting.model import Model, solve_and_calibrate
 from jaxwolf.fitting.prepare import Choice, Examples, Job, prepare
-from jaxwolf.fitting.scale import ScaledRows
+from jaxwolf.fitting.scale import ScaledRows, named_scaling
 from jaxwolf.fitting.solve import SAMPLE_ROWS
 from jaxwolf.fitting.split import CVOption
 from jaxwolf.lssvm.kernels import Kernel, KernelOption, find_kernel
@@ -54,7 +54,7 @@ class OnDevice(BaseEstimator):
 class LSSVM(OnDevice):
     kernel: KernelOption = "rbf"
     kernel_params: dict[str, float] | None = None
-    scale: str | None = "standard"
+    scale: str | None = "auto"
     cv: CVOption = 5
     random_state: SeedOption = 0
     solver: str = "auto"
@@ -193,15 +193,18 @@ class LSSVM(OnDevice):
             profile = profile_of(current_device().platform)
             yield self._model.solution.with_params(params), profile
 
-    def _values(self, X: ArrayLike) -> np.ndarray:
+    def _checked(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype="numeric")
+
+    def _values(self, rows: np.ndarray) -> np.ndarray:
         """The fitted function: (rows, columns)."""
         with self._fitted() as (solution, profile):
-            rows = validate_data(self, X, reset=False, dtype="numeric")
             return solution.predict(ScaledRows(rows, self._model.scaling), profile)
 
-    def _held_out(self) -> HeldOut:
+    def _evidence(self) -> Evidence:
         with self._fitted() as (solution, profile):
-            return self._model.calibration.held_out(solution, profile)
+            return self._model.calibration.evidence(solution.params, profile)
 
 
 @estimator
@@ -211,12 +214,14 @@ class FixedLSSVM(LSSVM):
 
     def _choose(self, job: Job) -> Choice:
         check_between("C", self.C)
-        settings = {name: float(value) for name, value in self._find_kernel().settings.items()}
-        return Choice(self.kernel, settings, self.scale, float(self.C), self._sigma(job))
+        kernel = self._find_kernel()
+        settings = {name: float(value) for name, value in kernel.settings.items()}
+        scale = named_scaling(self.scale, kernel, job.X, job.w)
+        return Choice(self.kernel, settings, scale, float(self.C), self._sigma(job, scale))
 
-    def _sigma(self, job: Job) -> float | np.ndarray:
+    def _sigma(self, job: Job, scale: str | None) -> float | np.ndarray:
         if self.sigma is None:
-            sample = job.data(self.scale).take(job.sample(SAMPLE_ROWS))
+            sample = job.data(scale).take(job.sample(SAMPLE_ROWS))
             return 1.0 if self.kernel in ("linear", "poly") else sample.spread()
         sigma = np.array(self.sigma, dtype=float)
         if sigma.shape not in ((), (job.n_features,)):

@@ -5,17 +5,16 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import validate_data
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
 from jaxwolf.estimators.wolf import WolfLSSVM
-from jaxwolf.fitting.calibrate import class_logits
 from jaxwolf.fitting.checks import ScoringOption, check_weights, encode_classes
 from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import CLASS_SCORES
+from jaxwolf.uncertainty.probabilities import class_logits, log_probabilities
 
 ClassWeight: TypeAlias = str | Mapping[Hashable, float] | None
 
@@ -25,19 +24,21 @@ class Classifier(ClassifierMixin, LSSVM):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """(rows, classes), or for two classes (rows,), positive for the second."""
-        values = self._values(X)
+        values = self._values(self._checked(X))
         return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        chosen = class_logits(self._values(X)).argmax(axis=1)
+        chosen = class_logits(self._values(self._checked(X))).argmax(axis=1)
         return self.classes_[chosen]
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        logits = class_logits(self._values(X))
-        return log_softmax(self._held_out().sharpness() * logits, axis=1)
+        values = self._values(self._checked(X))
+        slopes = self._evidence().slopes
+        assert slopes is not None
+        return log_probabilities(values, slopes)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """A softmax of the decision values, at one temperature that held-out rows calibrate."""
+        """A softmax of the decision values, which held-out rows calibrate class by class."""
         return np.exp(self.predict_log_proba(X))
 
     def _examples(

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
 from jaxwolf.fitting import checks
+from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.split import CVOption, make_splits
 from jaxwolf.lssvm.centres import choose_centres
 from jaxwolf.lssvm.data import Data
@@ -63,7 +64,9 @@ def cv_objective(
     score = checks.find_score(scoring, REGRESSION_SCORES | CLASS_SCORES, Y)
     found = find_kernel(kernel, kernel_params, rows.shape[1])
     seed = checks.draw_seed(random_state)
-    splits = make_splits(cv, rows, labels, checks.check_groups(groups, len(rows)), seed, y)
+    codes = checks.check_groups(groups, len(rows))
+    copies = find_copies(rows, Y) if codes is None and np.isscalar(cv) else None
+    splits = make_splits(cv, rows, labels, codes, seed, y, copies)
     centres = None
     if n_centers is not None:
         check_count("n_centers", n_centers)

@@ -1,30 +1,88 @@
 """Least-squares support vector regression, with given or with tuned hyper-parameters."""
 
+import warnings
+from typing import Literal, overload
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting.checks import ScoringOption, check_targets, check_weights
+from jaxwolf.fitting.gross import describe_gross, gross_targets
 from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import REGRESSION_SCORES
+from jaxwolf.uncertainty.distance import Distance
+from jaxwolf.uncertainty.intervals import Errors
+
+BLOCK_ROWS = 2048
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
     robust: bool
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """(rows,), or (rows, targets) if `y` had columns."""
-        values = self._values(X)
-        return values[:, 0] if self._model.is_flat else values
+    @property
+    def outliers_(self) -> np.ndarray:
+        """The training rows that were left out, because their target was gross."""
+        check_is_fitted(self)
+        return np.empty(0, np.intp) if self._model.outliers is None else self._model.outliers
+
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> np.ndarray: ...
+
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def predict(
+        self, X: ArrayLike, return_std: bool = False
+    ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
+        """(rows,), or (rows, targets) if `y` had columns.
+
+        With `return_std`, also the standard deviation of a new observation at each row.
+        """
+        rows = self._checked(X)
+        values = self._values(rows)
+        predicted = self._shaped(self._model.limited(values))
+        if not return_std:
+            return predicted
+        return predicted, self._shaped(
+            self._held_out_errors().deviations() * self._scales(rows, values)
+        )
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
-        """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2)."""
-        half_widths = self._held_out().half_widths(coverage) * self._model.calibration.optimism
-        bounds = self._values(X)[..., None] + half_widths[:, None] * [-1, 1]
-        return bounds[:, 0] if self._model.is_flat else bounds
+        """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2).
+
+        They are wider far from the training rows, and where the errors are larger.
+        """
+        rows = self._checked(X)
+        margins = self._held_out_errors().margins(coverage)
+        values = self._values(rows)
+        scales = self._scales(rows, values)
+        bounds = [self._model.limited(values + side * scales) for side in margins.T]
+        return self._shaped(np.stack(bounds, axis=-1))
+
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        return values[:, 0] if self._model.is_flat else values
+
+    def _held_out_errors(self) -> Errors:
+        held_out, spread, _ = self._evidence()
+        return Errors(held_out, spread)
+
+    def _scales(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """(rows, targets), with the allowance for what tuning has fitted."""
+        model = self._model
+        scales = np.ones_like(values)
+        if spread := self._evidence().spread:
+            with self._fitted() as (solution, _):
+                distance = Distance(spread.reference, solution.params)
+                for start in range(0, len(rows), BLOCK_ROWS):
+                    at = slice(start, start + BLOCK_ROWS)
+                    # A clip would make a far-out row look like one at the edge of the data.
+                    X = model.scaling.unclipped()(rows[at])
+                    scales[at] = spread.scales_at(X, values[at], distance.deviation(X))
+        return scales * model.calibration.optimism
 
     def _examples(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
@@ -33,7 +91,16 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
             self, X, y, reset=reset, dtype="numeric", multi_output=True, y_numeric=True
         )
         w = check_weights(sample_weight, len(rows))
-        return Examples(rows, targets, check_targets(targets), w)
+        Y = check_targets(targets)
+        if self.robust or not len(outliers := gross_targets(rows, Y, w)):
+            return Examples(rows, targets, Y, w)
+        if reset:
+            warnings.warn(f"{describe_gross(Y[outliers])}. See outliers_.", stacklevel=4)
+        w = w.copy()
+        w[outliers] = 0
+        # A value such as 1e300 would do harm even at weight 0.
+        Y = np.where(w[:, None] > 0, Y, Y[w.argmax()])
+        return Examples(rows, targets, Y, w, outliers=outliers)
 
     def _is_robust(self) -> bool:
         return self.robust
@@ -78,9 +145,9 @@ class WolfRegressor(WolfLSSVM, Regressor):
         Fixed values of the kernel's own parameters, such as "degree" and "coef0".
     bandwidth : "auto", "shared" or "per_feature"
         "auto" keeps one width per feature if that gains more than noise would.
-    scale : "standard", "bounded", "minmax", "log" or None
-        "bounded" standardises, and holds new rows near the training range. "log" evens out skewed
-        columns and outliers. With `kernel="auto"`, "standard" means a race of these two.
+    scale : "auto", "standard", "bounded", "minmax", "log" or None
+        "bounded" standardises, and holds gross cells and new rows near the training range. "log"
+        evens out skewed columns. "auto" is "bounded", or with `kernel="auto"` a race of the two.
     robust : bool
         Discount rows whose target is an outlier, in tuning and in the fit.
     cv : int, "loo", scikit-learn splitter, or list of (train, test) indices
@@ -105,9 +172,9 @@ class WolfRegressor(WolfLSSVM, Regressor):
         The local search after the hunt. Without it, "auto" means an RBF with one width.
     tune_size : "auto", int, share of the rows, or None for all
     random_state : int, RandomState or None
-    solver : "auto", "exact" or "nystrom"
+    solver : "auto", "exact", "local" or "nystrom"
     n_centers : int
-        Use Nyström's approximation with this many centres.
+        Use Nyström's approximation with this many centres, alone or as the trend of "local".
     device : None, "cpu", "gpu", "gpu:1", "all", or JAX devices
     dtype : "float64" or "float32"
     memory : bytes, or a size such as "2GB"
@@ -123,9 +190,13 @@ class WolfRegressor(WolfLSSVM, Regressor):
     history_, hunt_
         The best error after each generation, and the hunt's whole `Result`, in log10 coordinates.
     bounds_, on_edge_, n_evals_, n_failed_
-    solver_ : "exact" or "nystrom"
+    solver_ : "exact", "local" or "nystrom"
     support_vectors_, dual_coef_, intercept_
         f(x) = k(scaling_(x), support_vectors_) @ dual_coef_ + intercept_
+    trend_, cells_
+        What a local model has in place of those three.
+    outliers_
+        The training rows that were left out, because their target was gross.
     feature_importances_
     """
 

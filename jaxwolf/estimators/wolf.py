@@ -21,8 +21,11 @@ from jaxwolf.fitting.choose import (
     tuning_rows,
     warn_of_edges,
 )
+from jaxwolf.fitting.model import solve_and_calibrate
 from jaxwolf.fitting.plan import TuneSize
 from jaxwolf.fitting.prepare import Choice, Job
+from jaxwolf.fitting.scale import carried, named_scaling
+from jaxwolf.fitting.split import Codes
 from jaxwolf.lssvm.kernels import KERNELS, Kernel, KernelOption, find_kernel
 from jaxwolf.lssvm.pack import score_pack
 from jaxwolf.lssvm.race import ANY_RADIAL
@@ -111,6 +114,22 @@ class WolfLSSVM(LSSVM):
             errors = self._errors(job, search, hunted_rows(job, search), C, sigma)
         return log_C, log_sigma, errors.reshape(n, n)
 
+    def _refit(
+        self, X: np.ndarray, y: np.ndarray, groups: Codes, sigma: ArrayLike, known: Indices
+    ) -> FixedLSSVM:
+        """The frozen model, fitted on more rows. `known` has each column's number here, or -1.
+
+        The widths were tuned under this model's scaling, so the columns that it knows keep that.
+        """
+        frozen = self.freeze().set_params(sigma=sigma)
+        with computing(self.device):
+            job = frozen._prepare(X, y, None, groups)
+            job.use_scaling(self.scale_, carried(self.scaling_, job.scaling(self.scale_), known))
+            # Most of these rows chose the hyper-parameters, so intervals need the same allowance.
+            choice = frozen._choose(job)._replace(optimism=self._model.choice.optimism)
+            frozen._keep(solve_and_calibrate(job, choice, self._is_robust()))
+        return frozen
+
     def _errors(
         self, job: Job, search: Search, rows: Indices, C: ArrayLike, sigma: ArrayLike
     ) -> np.ndarray:
@@ -136,6 +155,7 @@ class WolfLSSVM(LSSVM):
         bounds = check_bounds(self.bounds)
         kernel = self._find_kernel()
         races = kernel is ANY_RADIAL
+        scale = named_scaling(self.scale, kernel, job.X, job.w)
         settings = Settings(
             optimizer=find_optimizer(self.optimizer),
             n_wolves=self.n_wolves,
@@ -151,7 +171,7 @@ class WolfLSSVM(LSSVM):
         return Search(
             named_kernel=HUNTED_KERNEL if races else "rbf" if self._is_auto else self.kernel,
             kernel=kernel,
-            scalings=("bounded", "log") if races and self.scale == "standard" else (self.scale,),
+            scalings=("bounded", "log") if races and self.scale == "auto" else (scale,),
             score=find_score(self.scoring, self._scores, job.Y),
             bounds=bounds,
             widen=self.widen,

@@ -1,87 +1,79 @@
-"""Held-out predictions, and the intervals and probabilities that they calibrate."""
+"""Finds a model's held-out predictions, and what intervals and probabilities learn from them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
-from jaxwolf.arrays import bucket
+from jaxwolf.arrays import Indices, bucket
 from jaxwolf.fitting.prepare import Choice, Job
 from jaxwolf.fitting.solve import Solved, obstacle
-from jaxwolf.lssvm.data import CV, Data
+from jaxwolf.lssvm.data import CV, PAD, Data, Split, TrainingSet
 from jaxwolf.lssvm.design import Method, tested_rows
+from jaxwolf.lssvm.kernels import Params
 from jaxwolf.lssvm.objective import CVObjective, build_objective
 from jaxwolf.lssvm.scores import mse
-from jaxwolf.lssvm.solution import Solution
-from jaxwolf.options import check_between
 from jaxwolf.runtime.profile import Profile
 from jaxwolf.runtime.programs import program
+from jaxwolf.uncertainty.distance import Distance, Reference
+from jaxwolf.uncertainty.held_out import HeldOut, tempered
+from jaxwolf.uncertainty.intervals import Spread, fit_spread
+from jaxwolf.uncertainty.probabilities import fit_slopes
+
+REFERENCE_ROWS = 1000
+NO_SPLIT = "No split of cv could be solved."
 
 _held_out = program(CVObjective.held_out)
 
 
-@dataclass(eq=False)
-class HeldOut:
-    """Predictions for rows that the predicting model had not seen."""
+class Evidence(NamedTuple):
+    held_out: HeldOut
+    spread: Spread | None = None  # of a regression
+    slopes: np.ndarray | None = None  # of classes
 
-    truth: np.ndarray
+
+class Tested(NamedTuple):
+    """Rows that one model predicted, and the rows that it had trained on."""
+
+    train: Indices
+    rows: Indices
     predicted: np.ndarray
-    w: np.ndarray
-
-    def half_widths(self, coverage: float) -> np.ndarray:
-        """The conformal quantile of each target's absolute errors."""
-        check_between("coverage", coverage, 0, 1)
-        count = max(self.w.sum(), np.count_nonzero(self.w))
-        if coverage * (count + 1) > count + 1e-9:
-            needed = np.ceil(coverage / (1 - coverage) - 1e-9)
-            raise ValueError(
-                f"coverage={coverage} needs at least {needed:.0f} held-out rows, and the model "
-                f"has {count:.0f}."
-            )
-        level = min(1, coverage * (count + 1) / count)
-        errors = np.abs(self.truth - self.predicted)
-        return np.quantile(errors, level, axis=0, weights=self.w, method="inverted_cdf")
-
-    def sharpness(self) -> float:
-        """The inverse temperature of the softmax with the least log loss."""
-        logits = class_logits(self.predicted)
-        true = class_logits(self.truth) > 0
-        # Platt's smoothing: held-out rows that are all right do not prove certainty.
-        doubt = 1 / (max(self.w.sum(), np.count_nonzero(self.w)) + 2)
-        targets = (1 - doubt) * true + doubt / true.shape[1]
-
-        def loss(log_sharpness: float) -> float:
-            return -self.w @ (targets * log_softmax(np.exp(log_sharpness) * logits, axis=1)).sum(1)
-
-        best = minimize_scalar(loss, bounds=(-4, 12), method="bounded", options={"xatol": 1e-9})
-        return float(np.exp(best.x))
-
-
-def class_logits(F: np.ndarray) -> np.ndarray:
-    return np.c_[-F, F] if F.shape[1] == 1 else F
 
 
 @dataclass(eq=False)
 class Pending:
-    """What it takes to cross-validate a small model, whose support vectors are all its rows."""
+    """What it takes to cross-validate a small model."""
 
+    X: np.ndarray
     Y: np.ndarray
     w: np.ndarray
     robust_weights: np.ndarray
     splits: CV
+    has_classes: bool
+    is_migrated: bool = False  # from a format that had one width, and one slope
 
-    def cross_validate(self, solution: Solution, profile: Profile) -> HeldOut | str:
-        data = Data(solution.support, self.Y, self.w * self.robust_weights)
+    def cross_validate(self, params: Params, profile: Profile) -> Evidence | str:
+        data = Data(self.X, self.Y, self.w * self.robust_weights)
         method = Method(profile, shares_programs=True, whole_fold_rows=profile.whole_fold_rows)
-        objective = build_objective(data, self.splits, solution.params.kernel, mse, method)
-        predicted = np.asarray(_held_out(objective, solution.params))
-        tested = data._replace(w=self.w).take(tested_rows(self.splits, len(self.w), bucket))
-        _, truth, w = map(np.asarray, tested)
-        is_usable = (w > 0) & np.isfinite(predicted).all(axis=-1)
-        if not is_usable.any():
-            return "No split of cv could be solved."
-        return HeldOut(truth[is_usable], predicted[is_usable], w[is_usable])
+        objective = build_objective(data, self.splits, params.kernel, mse, method)
+        predicted = np.asarray(_held_out(objective, params))
+        tests = tested_rows(self.splits, len(self.w), bucket)
+        splits: list[Split] = [] if isinstance(self.splits, str) else list(self.splits)
+        if not splits:  # leave-one-out
+            everyone = np.arange(len(self.w))
+            splits = [(np.delete(everyone, row), everyone[[row]]) for row in everyone]
+            tests, predicted = tests.T[: len(splits)], predicted.swapaxes(0, 1)[: len(splits)]
+        folds = []
+        for (train, _), rows, values in zip(splits, tests, predicted, strict=True):
+            is_usable = (rows != PAD) & (self.w[rows] > 0) & np.isfinite(values).all(axis=-1)
+            if is_usable.any():
+                folds.append(Tested(train, rows[is_usable], values[is_usable]))
+        if not folds:
+            return NO_SPLIT
+        whole = TrainingSet(self.X, self.Y, self.w)
+        if self.is_migrated:
+            return plain_evidence(_joined(whole, folds), self.has_classes)
+        return _weigh_up(whole, self.robust_weights, folds, params, self.has_classes)
 
 
 @dataclass(eq=False)
@@ -89,17 +81,17 @@ class Calibration:
     """A large fit finds its held-out predictions on the way. A small one cross-validates when
     they are first wanted, or when it is saved."""
 
-    source: HeldOut | Pending | str  # text says why there are none
+    source: Evidence | Pending | str  # text says why there is none
     optimism: float = 1.0
 
-    def settle(self, solution: Solution, profile: Profile) -> HeldOut | str:
+    def settle(self, params: Params, profile: Profile) -> Evidence | str:
         source = self.source
         if isinstance(source, Pending):
-            source = self.source = source.cross_validate(solution, profile)
+            source = self.source = source.cross_validate(params, profile)
         return source
 
-    def held_out(self, solution: Solution, profile: Profile) -> HeldOut:
-        if isinstance(found := self.settle(solution, profile), str):
+    def evidence(self, params: Params, profile: Profile) -> Evidence:
+        if isinstance(found := self.settle(params, profile), str):
             raise ValueError(f"Intervals and probabilities need held-out rows. {found}")
         return found
 
@@ -107,8 +99,49 @@ class Calibration:
 def calibrate(job: Job, choice: Choice, solved: Solved) -> Calibration:
     if reason := obstacle(job):
         return Calibration(reason)
+    data = job.data(choice.scale)
+    has_classes = job.labels is not None
+    factors = solved.robust_weights
     if (trial := solved.answer.trial) is None:
-        pending = Pending(job.Y.copy(), job.w.copy(), solved.robust_weights, job.splits)
-        return Calibration(pending, choice.optimism)
-    held_out = HeldOut(job.Y[trial.rows], trial.predicted, job.w[trial.rows])
-    return Calibration(held_out, choice.optimism)
+        # A row of weight 0 leaves no trace in the model: a copy of another takes its place.
+        X, Y, w = map(np.asarray, data.take(np.where(job.w > 0, np.arange(job.n_rows), PAD)))
+        return Calibration(Pending(X, Y, w, factors, job.splits, has_classes), choice.optimism)
+    is_usable = (job.w[trial.rows] > 0) & np.isfinite(trial.predicted).all(axis=-1)
+    if not is_usable.any():
+        return Calibration(NO_SPLIT)
+    fold = Tested(job.hold_out[0], trial.rows[is_usable], trial.predicted[is_usable])
+    params = solved.answer.solution.params
+    return Calibration(_weigh_up(data, factors, [fold], params, has_classes), choice.optimism)
+
+
+def plain_evidence(held_out: HeldOut, has_classes: bool) -> Evidence:
+    """With one width for every row, or one slope for every class."""
+    return Evidence(held_out, slopes=fit_slopes(held_out, by_class=False) if has_classes else None)
+
+
+def _joined(data: TrainingSet, folds: list[Tested]) -> HeldOut:
+    rows = np.concatenate([fold.rows for fold in folds])
+    return HeldOut(data.Y[rows], np.concatenate([fold.predicted for fold in folds]), data.w[rows])
+
+
+def _weigh_up(
+    data: TrainingSet, factors: np.ndarray, folds: list[Tested], params: Params, has_classes: bool
+) -> Evidence:
+    held_out = _joined(data, folds)
+    if has_classes:
+        return Evidence(held_out, slopes=fit_slopes(held_out, by_class=True))
+    held_out.w = tempered(held_out.w)
+
+    present = np.flatnonzero(data.w)
+    chosen = np.sort(np.random.default_rng(0).permutation(present)[:REFERENCE_ROWS])
+    # A sample's weights make up for the rows that are left out.
+    weights = (data.w * factors)[chosen] * len(present) / len(chosen)
+    reference = Reference(data.X[chosen], weights)
+    distance = Distance(reference, params)
+    tested = [data.X[fold.rows] for fold in folds]
+    deviations = [
+        distance.held_out_deviation(X, left_out=np.flatnonzero(~np.isin(chosen, fold.train)))
+        for X, fold in zip(tested, folds, strict=True)
+    ]
+    spread = fit_spread(held_out, np.concatenate(tested), np.concatenate(deviations), reference)
+    return Evidence(held_out, spread)

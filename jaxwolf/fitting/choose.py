@@ -15,10 +15,11 @@ from jaxwolf.arrays import Indices, round_up
 from jaxwolf.fitting.dense import DenseTable
 from jaxwolf.fitting.plan import TuneSize, tuning_size
 from jaxwolf.fitting.prepare import Choice, Job
-from jaxwolf.lssvm.data import Data
+from jaxwolf.lssvm.data import Data, mean_target
 from jaxwolf.lssvm.kernels import FEATURE_STEP, Kernel, KernelOption
 from jaxwolf.lssvm.patches import can_find_patches
 from jaxwolf.lssvm.race import ANY_RADIAL
+from jaxwolf.lssvm.scores import REGRESSION_SCORES
 from jaxwolf.lssvm.solvers.local import Local
 from jaxwolf.lssvm.solvers.nystrom import Nystrom
 from jaxwolf.optimize.base import Result
@@ -132,8 +133,17 @@ def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = T
         n_features=job.n_features,
         method=method,
         seed=job.seed,
+        units=dict.fromkeys(tables, _target_units(job, search)),
         n_centres=n_centres,
     )
+
+
+def _target_units(job: Job, search: Search) -> np.ndarray | None:
+    """Factors that give several targets one spread, their mean, so that they count alike."""
+    if job.Y.shape[1] == 1 or search.score not in REGRESSION_SCORES.values():
+        return None
+    spreads = np.average(np.abs(job.Y - mean_target(job.data(None))), axis=0, weights=job.w)
+    return spreads.mean() / np.where(spreads > 0, spreads, np.inf) if spreads.any() else None
 
 
 def _tables(

@@ -2,12 +2,17 @@
 
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from jaxwolf.fitting.calibrate import Calibration, calibrate
 from jaxwolf.fitting.prepare import Choice, Job
-from jaxwolf.fitting.scale import Scaling
+from jaxwolf.fitting.scale import Scaling, column_ends
 from jaxwolf.fitting.solve import solve
 from jaxwolf.lssvm.local_solution import LocalSolution
 from jaxwolf.lssvm.solution import Expansion, Solution
+
+MANY_TARGETS = 30
+FAR_OUT = 0.5  # training ranges beyond the range
 
 
 class Model(NamedTuple):
@@ -19,12 +24,27 @@ class Model(NamedTuple):
     solution: Solution
     calibration: Calibration
     is_flat: bool  # whether its one target came as a vector, not as a column
+    feature_range: np.ndarray | None = None  # (2, features): the training rows' ends
+    target_limits: np.ndarray | None = None  # (2, targets): no prediction passes them
+    outliers: np.ndarray | None = None  # rows whose target was gross
 
     @property
     def expansion(self) -> Expansion:
         """The whole function, or a local model's trend."""
         solution = self.solution
         return solution.trend if isinstance(solution, LocalSolution) else cast(Expansion, solution)
+
+    def limited(self, values: np.ndarray) -> np.ndarray:
+        """(..., targets), on their side of zero."""
+        return values if self.target_limits is None else values.clip(*self.target_limits)
+
+    def are_far_out(self, X: np.ndarray) -> np.ndarray:
+        """(rows, features): which cells lie far outside the training range."""
+        if self.feature_range is None:
+            return np.zeros(X.shape, bool)
+        low, high = self.feature_range
+        margin = np.where(high > low, FAR_OUT * (high - low), np.inf)
+        return (low - margin > X) | (high + margin < X)
 
     @property
     def n_targets(self) -> int:
@@ -36,4 +56,22 @@ def solve_and_calibrate(job: Job, choice: Choice, is_robust: bool) -> Model:
     calibration = calibrate(job, choice, solved)
     is_flat = job.y.ndim == 1 and job.Y.shape[1] == 1
     solver, solution, _ = solved.answer
-    return Model(choice, solver, solved.scaling, solution, calibration, is_flat)
+    return Model(
+        choice=choice,
+        solver=solver,
+        scaling=solved.scaling,
+        solution=solution,
+        calibration=calibration,
+        is_flat=is_flat,
+        feature_range=column_ends(job.X, job.w),
+        target_limits=_target_limits(job) if job.labels is None else None,
+        outliers=job.outliers,
+    )
+
+
+def _target_limits(job: Job) -> np.ndarray | None:
+    """Many targets on one side of zero are a quantity that cannot cross it."""
+    if max(job.w.sum(), np.count_nonzero(job.w)) < MANY_TARGETS:
+        return None
+    low, high = column_ends(job.Y, job.w)
+    return np.array([np.where(low >= 0, 0, -np.inf), np.where(high <= 0, 0, np.inf)])

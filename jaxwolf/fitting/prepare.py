@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from jaxwolf.arrays import Indices
 from jaxwolf.fitting.checks import SeedOption, check_groups, draw_seed
+from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.plan import Shape, plan_solver
 from jaxwolf.fitting.scale import ScaledRows, Scaling, fit_scaling
 from jaxwolf.fitting.split import Codes, CVOption, last_splits, make_splits, restrict, subsample
@@ -29,6 +30,7 @@ class Examples(NamedTuple):
     Y: np.ndarray  # as columns of numbers
     w: np.ndarray
     labels: Codes = None
+    outliers: Indices | None = None  # rows whose weight was set to 0
 
 
 class FitOptions(Protocol):
@@ -59,6 +61,7 @@ class Job:
     Y: np.ndarray
     w: np.ndarray
     labels: Codes
+    outliers: Indices | None
     groups: Codes
     cv: CVOption
     seed: int
@@ -79,6 +82,9 @@ class Job:
             self._scalings[scale] = fit_scaling(scale, self.X, self.w)
         return self._scalings[scale]
 
+    def use_scaling(self, scale: str | None, scaling: Scaling) -> None:
+        self._scalings[scale] = scaling
+
     def data(self, scale: str | None) -> TrainingSet:
         return TrainingSet(ScaledRows(self.X, self.scaling(scale)), self.Y, self.w)
 
@@ -87,7 +93,20 @@ class Job:
 
     @cached_property
     def splits(self) -> CV:
-        return make_splits(self.cv, self.X, self.labels, self.groups, self.seed, self.y)
+        if not np.isscalar(self.cv):
+            return make_splits(self.cv, self.X, self.labels, self.groups, self.seed, self.y)
+        return self._folds(self.cv, np.arange(self.n_rows))
+
+    @cached_property
+    def _originals(self) -> Indices | None:
+        return None if self.groups is not None else find_copies(self.X, self.Y)
+
+    def _folds(self, cv: CVOption, rows: Indices) -> CV:
+        labels, groups, originals = (
+            None if codes is None else codes[rows]
+            for codes in (self.labels, self.groups, self._originals)
+        )
+        return make_splits(cv, rows, labels, groups, self.seed, copies=originals)
 
     def splits_of(self, rows: Indices) -> CV:
         """Folds are drawn anew on a subsample, to be even. Given splits are cut to it."""
@@ -95,8 +114,7 @@ class Job:
             return self.splits
         if not np.isscalar(self.cv):
             return restrict(self.splits, rows)
-        labels, groups = (None if of is None else of[rows] for of in (self.labels, self.groups))
-        return make_splits(self.cv, rows, labels, groups, self.seed)
+        return self._folds(self.cv, rows)
 
     @cached_property
     def hold_out(self) -> Split:
@@ -104,7 +122,7 @@ class Job:
         if isinstance(self.cv, str) and self.cv == "loo":
             n_units = self.n_rows if self.groups is None else len(np.unique(self.groups))
             n_folds = min(HOLD_OUT_FOLDS, n_units)
-            splits = make_splits(n_folds, self.X, self.labels, self.groups, self.seed)
+            splits = self._folds(n_folds, np.arange(self.n_rows))
         else:
             splits = self.splits
         assert not isinstance(splits, str)

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jaxwolf.arrays import RowSource, ceil_div
+from jaxwolf.fitting.gross import are_gross
 from jaxwolf.lssvm.data import Data
+from jaxwolf.lssvm.kernels import Kernel, dot_products
 from jaxwolf.options import check_choice
 
-SCALES = ("standard", "bounded", "minmax", "log", None)
+SCALES = ("auto", "standard", "bounded", "minmax", "log", None)
+ROUNDING_STEPS = 4  # of float32, within which a column is constant
 BLOCK_VALUES = 2**21
 QUANTILE_ROWS = 20_000
+SCREENED_ROWS = 2000
 LEAST_REACH, REACH_PER_ODDS = 0.1, 2.0  # in ranges of the training rows
 TAIL_START = 1.5  # standard deviations, beyond which "log" compresses both tails
 
@@ -73,6 +78,9 @@ class Scaling:
             X = step(X)
         return X
 
+    def unclipped(self) -> "Scaling":
+        return Scaling([step for step in self.steps if not isinstance(step, Clip)])
+
 
 @dataclass
 class ScaledRows:
@@ -92,21 +100,70 @@ class ScaledRows:
         return self.scaling(self.X[rows])
 
 
+def named_scaling(scale: str | None, kernel: Kernel, X: np.ndarray, w: np.ndarray) -> str | None:
+    """What "auto" means where scalings do not race. A kernel of products is there to extrapolate,
+    so it is bounded only if the columns need the care."""
+    check_choice("scale", scale, SCALES)
+    if scale != "auto":
+        return scale
+    if kernel.geometry is not dot_products:
+        return "bounded"
+    ends = column_ends(X, w)
+    return "standard" if np.array_equal(_sound_ends(X, w, ends), ends) else "bounded"
+
+
 def fit_scaling(scale: str | None, X: np.ndarray, w: np.ndarray) -> Scaling:
     """For "bounded", which needs the targets, `with_bounds` adds the last step."""
-    check_choice("scale", scale, SCALES)
     if scale is None:
         return Scaling([])
-    unit = _min_max(X, w)
+    ends = column_ends(X, w)
     if scale == "minmax":
-        return Scaling([unit])
-    standard = _standardise(X, w, unit)
-    if scale in ("standard", "bounded"):
-        return Scaling([standard])
-    rows = np.flatnonzero(w)
-    if len(rows) > QUANTILE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
-    return Scaling([standard, *_log_steps(standard(X[rows]), w[rows])])
+        return Scaling([_onto_unit(*ends)])
+    if scale == "standard":
+        return Scaling([_standardise(X, w, _onto_unit(*ends))])
+
+    sound = _sound_ends(X, w, ends)
+    steps: list[Step] = []
+    if (is_changed := sound != ends).any():
+        steps.append(Clip(*np.where(is_changed, sound, [[-np.inf], [np.inf]])))
+    steps.append(_standardise(ScaledRows(X, Scaling([*steps])), w, _onto_unit(*sound)))
+    if scale == "log":
+        rows = np.flatnonzero(w)
+        if len(rows) > QUANTILE_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
+        steps += _log_steps(Scaling(steps)(X[rows]), w[rows])
+    return Scaling(steps)
+
+
+def _sound_ends(X: np.ndarray, w: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each column's ends without its gross cells, and without a variation that is only rounding."""
+    present = np.flatnonzero(w)
+    sample = np.asarray(X[present[:: ceil_div(len(present), SCREENED_ROWS)]], np.float64)
+    low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9], axis=0)
+    sound = ends.copy()
+    # Only the few columns that may hold one are read whole.
+    reach = np.abs(ends - middle).max(axis=0)
+    for column in np.flatnonzero((reach / 2 > high - low) & (high > low)):
+        values = np.asarray(X[present, column], np.float64)
+        usual = values[~are_gross(values)]
+        sound[:, column] = usual.min(), usual.max()
+
+    rounding = ROUNDING_STEPS * float(np.finfo(np.float32).eps) * np.abs(ends).max(axis=0)
+    for column in np.flatnonzero(ends[1] - ends[0] <= rounding):
+        levels = np.unique(sample[:, column])
+        # Times and counts can be as close together, but they are whole, or take many values.
+        if len(levels) <= 2 * ROUNDING_STEPS + 1 and (levels % 1).any():
+            sound[:, column] = ends[0, column]
+    return sound
+
+
+def carried(old: Scaling, new: Scaling, known: np.ndarray) -> Scaling:
+    """`new`, but with the numbers of `old` for each column that has its place in `known`."""
+    steps: list[Step] = [step for step in new.steps[:1] if isinstance(step, Clip)]
+    for before, now in zip(old.unclipped().steps, new.unclipped().steps, strict=True):
+        pairs = zip(vars(before).values(), vars(now).values(), strict=True)
+        steps.append(type(now)(*(np.where(known >= 0, a[known], b) for a, b in pairs)))
+    return Scaling(steps)
 
 
 def with_bounds(scaling: Scaling, X: np.ndarray, w: np.ndarray, sample: Data) -> Scaling:
@@ -115,7 +172,7 @@ def with_bounds(scaling: Scaling, X: np.ndarray, w: np.ndarray, sample: Data) ->
     A wide kernel acts as a polynomial, so one far-out cell in a minor column would give a wild
     prediction. No training row is changed.
     """
-    low, high = scaling(_ends(X, w))
+    low, high = scaling(column_ends(X, w))
     columns, targets = (
         _standardised(np.asarray(each), np.asarray(sample.w)) for each in (sample.X, sample.Y)
     )
@@ -129,25 +186,28 @@ def _standardised(X: np.ndarray, w: np.ndarray) -> np.ndarray:
     return _standardise(X, w, _min_max(X, w))(X)
 
 
-def _blocks(X: np.ndarray, w: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _blocks(X: RowSource, w: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     size = max(1, BLOCK_VALUES // X.shape[1])
     for start in range(0, len(X), size):
         weights = w[start : start + size]
         yield np.asarray(X[start : start + size], np.float64)[weights > 0], weights[weights > 0]
 
 
-def _ends(X: np.ndarray, w: np.ndarray) -> np.ndarray:
+def column_ends(X: np.ndarray, w: np.ndarray) -> np.ndarray:
     ends = np.array([(b.min(axis=0), b.max(axis=0)) for b, _ in _blocks(X, w) if len(b)])
     return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
 
 
 def _min_max(X: np.ndarray, w: np.ndarray) -> Affine:
-    low, high = _ends(X, w)
+    return _onto_unit(*column_ends(X, w))
+
+
+def _onto_unit(low: np.ndarray, high: np.ndarray) -> Affine:
     varies = high - low > 4 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
     return Affine(low, np.where(varies, high - low, np.inf))
 
 
-def _standardise(X: np.ndarray, w: np.ndarray, unit: Affine) -> Affine:
+def _standardise(X: RowSource, w: np.ndarray, unit: Affine) -> Affine:
     """Moments are taken on [0, 1], where no units can overflow a square."""
     mean = sum(v @ unit(block) for block, v in _blocks(X, w)) / w.sum()
     variance = sum(v @ (unit(block) - mean) ** 2 for block, v in _blocks(X, w)) / w.sum()

@@ -62,7 +62,9 @@ def _hold_out(job: Job) -> HoldOut | None:
     """A large table gets its held-out errors on the way."""
     if obstacle(job) or is_small(job):
         return None
-    train, test = job.hold_out
+    train, test = (rows[job.w[rows] > 0] for rows in job.hold_out)
+    if not (len(train) and len(test)):
+        raise ValueError("The last split of cv needs rows with weight, to train and to test on.")
     return HoldOut(train, np.random.default_rng(job.seed).permutation(test))
 
 

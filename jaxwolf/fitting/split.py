@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import model_selection
 
+from jaxwolf.fitting.copies import with_copies_together
 from jaxwolf.lssvm.data import CV, Split, Splits
 
 MAX_INDICES = 1e9
@@ -26,10 +27,26 @@ Codes: TypeAlias = np.ndarray | None  # a class's or a group's number for each r
 
 
 def make_splits(
-    cv: CVOption, X: np.ndarray, labels: Codes, groups: Codes, seed: int, y: ArrayLike | None = None
+    cv: CVOption,
+    X: np.ndarray,
+    labels: Codes,
+    groups: Codes,
+    seed: int,
+    y: ArrayLike | None = None,
+    copies: Codes = None,
 ) -> CV:
-    """Checked (train, test) indices, or "loo". `labels` are class numbers, to stratify by."""
+    """Checked (train, test) indices, or "loo". `labels` are class numbers, to stratify by.
+
+    With a number of folds or "loo", rows that have one code in `copies` share a fold.
+    """
     n_rows = len(X)
+    if copies is not None and isinstance(cv, Integral):
+        _, firsts, cluster = np.unique(copies, return_index=True, return_inverse=True)
+        folds = make_splits(cv, X, labels, groups, seed)
+        moved = (with_copies_together(fold, firsts[cluster]) for fold in folds)  # type: ignore[arg-type]
+        return [(train, test) for train, test in moved if len(train) and len(test)]
+    if copies is not None:
+        groups = copies
     if isinstance(cv, str) and cv == "loo":
         if groups is None:
             _require_rows(n_rows, 2, cv)

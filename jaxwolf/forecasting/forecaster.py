@@ -139,7 +139,7 @@ class WolfForecaster(OnDevice):
             return pd.DataFrame(values, history.index[origins].rename("origin"), steps)
 
         bounds = model._bounds(history, origins, coverage)
-        forecasts = {"jaxwolf": table(bounds.mean(axis=-1))}
+        forecasts = {"jaxwolf": table(model._forecasts(history, origins))}
         for name, season in {"naive": 1, "seasonal naive": model.season_}.items():
             forecasts[name] = table(seasonal_naive(history.y, origins, horizon, season))
         truth = table(following(history.y, origins, horizon))
@@ -159,6 +159,7 @@ class WolfForecaster(OnDevice):
         model = LSSVR(
             C=float(10**best.point.log_C),
             sigma=sigma[np.isfinite(sigma)],
+            scale="standard",
             cv=task.splits,
             random_state=seed,
             **{name: getattr(self, name) for name in SHARED_WITH_LSSVR},

@@ -1,7 +1,9 @@
 """Results as CSV that a spreadsheet opens safely, and the check that an output destroys nothing."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -47,3 +49,27 @@ def _as_text(cells: pd.Series) -> pd.Series:
     text = pa.array(cells.tolist(), pa.large_string())
     is_formula = matches(text, r"(?s)^\s*[-+=@].") & ~read_numbers(text).is_number
     return cells.mask(is_formula, "'" + cells)
+
+
+def model_names(data: Path) -> Iterator[Path]:
+    """Names in the current folder for a model that the user did not name, each still free."""
+    stem = Path(data.name.removesuffix(".gz")).stem
+    names = (Path(f"{stem}-{n}.wolf" if n > 1 else f"{stem}.wolf") for n in count(1))
+    return (name for name in names if not name.exists())
+
+
+@contextmanager
+def claimed(names: Path | Iterator[Path]) -> Iterator[Path]:
+    """The one name, or the first of several that this process creates before any other does."""
+    if isinstance(names, Path):
+        yield names
+        return
+    for name in names:
+        with suppress(FileExistsError):
+            name.touch(exist_ok=False)
+            break
+    try:
+        yield name
+    except BaseException:
+        name.unlink(missing_ok=True)
+        raise

@@ -51,6 +51,11 @@ def list_names(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
 
 
+def list_rows(numbers: np.ndarray, most: int = 10) -> str:
+    listed = ", ".join(map(str, numbers[:most])) + " and others" * (len(numbers) > most)
+    return f"row{'s' * (len(numbers) > 1)} {listed}"
+
+
 def name_columns(heading: list[str], has_header: bool) -> list[str]:
     names = [" ".join(name.split()) or f"c{place}" for place, name in enumerate(heading, 1)]
     if has_header and heading and not heading[0]:

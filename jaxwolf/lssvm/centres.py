@@ -19,7 +19,7 @@ def choose_centres(
 ) -> np.ndarray:
     """Never more than the sample's distinct rows."""
     random = np.random.default_rng(seed)
-    rows = np.sort(random.permutation(len(data.w))[: ROWS_PER_CENTRE * n_centres])
+    rows = np.sort(random.permutation(np.flatnonzero(data.w))[: ROWS_PER_CENTRE * n_centres])
     sample = data.take(rows)
     distinct = np.unique(sample.X, axis=0)
     if len(distinct) <= n_centres:

@@ -31,7 +31,7 @@ class CVObjective:
     truth: Float[Numeric, "folds rows targets"]
     weights: Float[Numeric, "folds rows"]
     offset: Float[Numeric, " targets"]  # the design sees the targets less this
-    units: Float[Numeric, "folds rows 1"] | None = None  # of each row's targets, if they differ
+    units: Numeric | None = None  # factors on the errors
     score: Score | UserScore = static(mse)
     n_features: int = static(0)
 
@@ -91,7 +91,10 @@ def build_objective(
     method: Method,
     units: np.ndarray | None = None,
 ) -> CVObjective:
-    """Lay NumPy data out for cross-validation, and put them on the device."""
+    """Lay NumPy data out for cross-validation, and put them on the device.
+
+    Errors are multiplied by `units`, which is (rows, 1) or (targets,).
+    """
     tests = tested_rows(cv, len(data.w), method.rounding)
     n_features = data.X.shape[1]
     _, truth, weights = data._replace(X=data.w).take(tests)
@@ -112,7 +115,8 @@ def build_objective(
         data = data._replace(X=data.X - data.X.mean(axis=0))  # before digits are lost
     design = choose_design(data, cv, tests, kernel, method)
     design, kernel = jax.tree.map(lambda leaf: _cast(leaf, method.dtype), (design, kernel))
-    units = None if units is None else units[tests]
+    if units is not None and units.ndim == 2:
+        units = units[tests]
     objective = CVObjective(design, kernel, truth, weights, offset, units, scoring, n_features)
     return jax.device_put(objective)
 

@@ -26,7 +26,7 @@ TEST_ROWS = 32  # in the middle of the patch, where its edge is far
 
 
 def can_find_patches(w: np.ndarray, split: Split, n_columns: int, budget: int) -> bool:
-    n_train, n_test = (np.count_nonzero(w[rows]) for rows in split)
+    n_train, n_test = (int(np.count_nonzero(w[rows])) for rows in split)
     needed = 8 * N_PATCHES * (TRAINING_ROWS + TEST_ROWS) * n_columns
     return n_train >= 4 * TRAINING_ROWS and n_test >= 16 * TEST_ROWS and needed < budget
 

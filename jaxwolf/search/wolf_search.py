@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import get_tags
@@ -144,6 +145,11 @@ class WolfSearchCV(BaseSearchCV):
                 warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")
             more = {"generation": generations}
             results |= super()._format_results(params, self.n_splits_, rows, more)
+        # Whatever `error_score` gave it, a candidate that failed ranks last.
+        has_failed = np.isnan([self._merit(each) for each in fits.values()])
+        for name in [name for name in results if name.startswith("rank_test_")]:
+            ranks = np.where(has_failed, np.inf, results[name])
+            results[name] = rankdata(ranks, method="min").astype(np.int32)
 
 
 class _Scorer:

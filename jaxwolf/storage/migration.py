@@ -46,6 +46,8 @@ def migrate(model: object, read_array: ReadArray) -> schema.Estimator | schema.F
 def _options(old: Old) -> dict[str, Value]:
     """As in scikit-learn, what was fitted ends in an underscore."""
     options = {name: value for name, value in vars(old).items() if not name.endswith("_")}
+    if options.get("kernel") == "auto" and options["scale"] == "standard" and options["polish"]:
+        options["scale"] = "auto"  # the race of scalings has a name of its own now
     return {name: to_value(value, name) for name, value in options.items()}
 
 

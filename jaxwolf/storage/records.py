@@ -13,7 +13,7 @@ from jaxwolf.estimators.classifiers import LSSVC, WolfClassifier
 from jaxwolf.estimators.regressors import LSSVR, WolfRegressor
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting import scale
-from jaxwolf.fitting.calibrate import Calibration, HeldOut, Pending
+from jaxwolf.fitting.calibrate import Calibration, Evidence, Pending, plain_evidence
 from jaxwolf.fitting.choose import TuningRecord
 from jaxwolf.fitting.model import Model
 from jaxwolf.fitting.prepare import Choice
@@ -28,6 +28,10 @@ from jaxwolf.optimize.base import Result
 from jaxwolf.runtime.devices import device_names
 from jaxwolf.storage import schema
 from jaxwolf.storage.values import UserKernel, Value, from_value, to_value
+from jaxwolf.uncertainty.distance import Reference
+from jaxwolf.uncertainty.held_out import HeldOut
+from jaxwolf.uncertainty.intervals import Spread
+from jaxwolf.uncertainty.noise import Noise
 
 Savable: TypeAlias = LSSVM | WolfForecaster | TableModel
 ESTIMATORS = {kind.__name__: kind for kind in (LSSVR, LSSVC, WolfRegressor, WolfClassifier)}
@@ -76,7 +80,7 @@ def _estimator_record(estimator: LSSVM) -> schema.Estimator:
     model = estimator._model
     choice = model.choice
     with estimator._fitted() as (solution, profile):
-        held_out = model.calibration.settle(solution, profile)
+        evidence = model.calibration.settle(solution.params, profile)
     function = schema.Function(
         kernel=to_value(choice.kernel, "kernel"),
         kernel_params=dict(choice.kernel_params),
@@ -88,6 +92,8 @@ def _estimator_record(estimator: LSSVM) -> schema.Estimator:
         support=model.expansion.support,
         coef=model.expansion.coef,
         bias=model.expansion.bias,
+        feature_range=model.feature_range,
+        target_limits=model.target_limits,
         cells=schema.Cells(*solution.cells) if isinstance(solution, LocalSolution) else None,
     )
     names = getattr(estimator, "feature_names_in_", None)
@@ -96,14 +102,11 @@ def _estimator_record(estimator: LSSVM) -> schema.Estimator:
         options=options,
         function=function,
         is_flat=model.is_flat,
-        calibration=(
-            schema.NoHeldOut(held_out)
-            if isinstance(held_out, str)
-            else schema.HeldOut(held_out.truth, held_out.predicted, held_out.w)
-        ),
+        calibration=_evidence_record(evidence),
         optimism=model.calibration.optimism,
         feature_names=None if names is None else names.tolist(),
         classes=to_value(getattr(estimator, "classes_", None), "classes_"),
+        outliers=model.outliers,
         tuning=_tuning_record(estimator) if isinstance(estimator, WolfLSSVM) else None,
     )
 
@@ -157,17 +160,42 @@ def _model(record: schema.Estimator, kernel: UserKernel) -> Model:
         solver=function.solver,
         scaling=scale.Scaling([STEPS[type(step)](*astuple(step)) for step in function.scaling]),
         solution=LocalSolution(expansion, Cells(*astuple(cells))) if cells else expansion,
-        calibration=Calibration(_held_out(record.calibration), record.optimism),
+        calibration=Calibration(_evidence(record), record.optimism),
         is_flat=record.is_flat,
+        feature_range=function.feature_range,
+        target_limits=function.target_limits,
+        outliers=record.outliers,
     )
 
 
-def _held_out(
-    record: schema.HeldOut | schema.NoHeldOut | schema.Unvalidated,
-) -> HeldOut | Pending | str:
+def _evidence_record(evidence: Evidence | str) -> schema.HeldOut | schema.NoHeldOut:
+    if isinstance(evidence, str):
+        return schema.NoHeldOut(evidence)
+    held_out, spread, slopes = evidence
+    record = schema.HeldOut(held_out.truth, held_out.predicted, held_out.w, slopes=slopes)
+    if spread:
+        noises = [schema.Noise(n.features.tolist(), n.knots, n.coef) for n in spread.noises]
+        reference = spread.reference
+        record.spread = schema.Spread(reference.rows, reference.weights, noises, spread.scales)
+    return record
+
+
+def _evidence(estimator: schema.Estimator) -> Evidence | Pending | str:
+    record = estimator.calibration
+    has_classes = estimator.classes is not None
     if isinstance(record, schema.NoHeldOut):
         return record.reason
-    return (HeldOut if isinstance(record, schema.HeldOut) else Pending)(*astuple(record))
+    if isinstance(record, schema.Unvalidated):
+        Y, w, factors, splits = astuple(record)
+        return Pending(estimator.function.support, Y, w, factors, splits, has_classes, True)
+    held_out = HeldOut(record.truth, record.predicted, record.weights)
+    if saved := record.spread:
+        reference = Reference(saved.reference_rows, saved.reference_weights)
+        noises = [Noise(np.array(n.features), n.knots, n.coef) for n in saved.noises]
+        return Evidence(held_out, Spread(reference, noises, saved.scales))
+    if record.slopes is None:
+        return plain_evidence(held_out, has_classes)
+    return Evidence(held_out, slopes=record.slopes)
 
 
 def _forecaster_record(forecaster: WolfForecaster) -> schema.Forecaster:

@@ -81,12 +81,18 @@ class Function(Record, tag="function"):
     coef: np.ndarray
     bias: np.ndarray
     cells: Cells | None = None
+    feature_range: np.ndarray | None = None
+    target_limits: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         n_support, n_features = self.support.shape
         _require(self.coef, (n_support, len(self.bias)))
         _require(self.bias, (self.coef.shape[1],))
         _require(self.sigma, (), (n_features,))
+        if self.feature_range is not None:
+            _require(self.feature_range, (2, n_features))
+        if self.target_limits is not None:
+            _require(self.target_limits, (2, len(self.bias)))
         if self.cells:
             _require(self.cells.chart, (n_features, self.cells.centres.shape[1]))
             _require(self.cells.bias, (len(self.cells.bias), len(self.bias)))
@@ -95,16 +101,42 @@ class Function(Record, tag="function"):
                 _require(array, (n_features,))
 
 
+class Noise(Record, tag="noise"):
+    features: list[int]
+    knots: np.ndarray
+    coef: np.ndarray
+
+
+class Spread(Record, tag="spread"):
+    reference_rows: np.ndarray
+    reference_weights: np.ndarray
+    noises: list[Noise]
+    scales: np.ndarray
+
+    def __post_init__(self) -> None:
+        n_rows, n_features = self.reference_rows.shape
+        _require(self.reference_weights, (n_rows,))
+        _require(self.scales, (len(self.scales), len(self.noises)))
+        for noise in self.noises:
+            _require(noise.knots, (1 + len(noise.features), noise.knots.shape[1]))
+            if not all(0 <= feature < n_features for feature in noise.features):
+                raise ValueError("The noise depends on a feature that there is not.")
+
+
 class HeldOut(Record, tag="held_out"):
     truth: np.ndarray
     predicted: np.ndarray
     weights: np.ndarray
+    spread: Spread | None = None  # without it, intervals have one width
+    slopes: np.ndarray | None = None  # without them, all classes have one
 
     def __post_init__(self) -> None:
         n_rows, n_targets = self.truth.shape
         _require(self.truth, (n_rows, n_targets))
         _require(self.predicted, (n_rows, n_targets))
         _require(self.weights, (n_rows,))
+        if self.spread:
+            _require(self.spread.scales, (n_rows, n_targets))
 
 
 class NoHeldOut(Record, tag="no_held_out"):
@@ -167,6 +199,7 @@ class Estimator(Record, tag="estimator"):
     optimism: float
     feature_names: list[str] | None = None
     classes: Value = None
+    outliers: np.ndarray | None = None
     tuning: Tuning | None = None
     table: Table | None = None  # for a model from `jaxwolf fit`
 

@@ -1,8 +1,9 @@
 """What a study runs its optimisers on: a function, or the tuning of an estimator."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
@@ -10,9 +11,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
-from sklearn.utils import check_consistent_length
+from sklearn.utils import check_array, check_consistent_length
 
 from jaxwolf.estimators.repeated import fit_splits, take_rows
+from jaxwolf.fitting.checks import check_targets, encode_classes
+from jaxwolf.fitting.copies import find_copies, with_copies_together
 from jaxwolf.optimize.api import minimize
 from jaxwolf.optimize.functions import Landscape, landscape
 from jaxwolf.optimize.space import parse_space
@@ -145,7 +148,21 @@ class Tuning:
         kind = StratifiedShuffleSplit if is_classifier(self.estimator) else ShuffleSplit
         kind = kind if self.groups is None else GroupShuffleSplit
         splitter = kind(1, test_size=self.test_size, random_state=seed)
-        return next(splitter.split(self.X, self.y, self.groups))
+        split = next(splitter.split(self.X, self.y, self.groups))
+        return split if self._originals is None else with_copies_together(split, self._originals)
+
+    @cached_property
+    def _originals(self) -> np.ndarray | None:
+        """A search's pipeline may take tables that are not all numbers."""
+        if self.groups is None:
+            with suppress(TypeError, ValueError):
+                Y = (
+                    encode_classes(self.y)[2]
+                    if self._task != "regression"
+                    else check_targets(self.y)
+                )
+                return find_copies(check_array(self.X), Y)
+        return None
 
     def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:
         trains, tests = zip(*map(self.split, seeds), strict=True)

@@ -58,7 +58,9 @@ def _narrowed(tuning: Tuning) -> Candidate:
     best = tuning.best
     offsets = best.point.offsets if len(best.point.offsets) else 0.0
     spacing = row_spacing(np.asarray(tuning.problem.tables[best.scaling].X) / 10**offsets)
-    log_C, log_sigma = np.clip([tuning.box.apex[0] + 1, np.log10(NARROW * spacing)], *tuning.box.limits[:2].T)
+    log_C, log_sigma = np.clip(
+        [tuning.box.apex[0] + 1, np.log10(NARROW * spacing)], *tuning.box.limits[:2].T
+    )
     return best.at(best.point._replace(log_C=log_C, log_sigma=log_sigma))
 
 

@@ -48,7 +48,9 @@ class Problem:
     seed: int
     n_centres: int | None = None
     prior_for: Callable[[int], WidthPrior] = feature_prior  # from the number of rows
-    units: Mapping[ScalingName, np.ndarray] = field(default_factory=dict)  # of each row's targets
+    units: Mapping[ScalingName, np.ndarray | None] = field(
+        default_factory=dict
+    )  # see `build_objective`
     robust_weights: np.ndarray | None = None  # factors that discount outliers
     _fitnesses: dict[tuple[ScalingName, bool], Fitness] = field(default_factory=dict, init=False)
 

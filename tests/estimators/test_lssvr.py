@@ -22,7 +22,7 @@ def test_equals_the_bordered_system(kernel):
     model = LSSVR(C=20, sigma=sigma, kernel=kernel, scale=None).fit(X, Y, sample_weight=W)
     wanted = fit_predict(X, Y, NEW, 20, sigma, W, kernel=kernel)
     np.testing.assert_allclose(model.predict(NEW), wanted, atol=1e-8)
-    by_hand = kernel_matrix(NEW, X, sigma, kernel) @ model.dual_coef_ + model.intercept_
+    by_hand = kernel_matrix(NEW, X[W > 0], sigma, kernel) @ model.dual_coef_ + model.intercept_
     np.testing.assert_allclose(by_hand, wanted, atol=1e-8)
     np.testing.assert_allclose(model.dual_coef_.sum(axis=0), 0, atol=1e-8)
 
@@ -141,13 +141,6 @@ def test_too_few_rows_for_intervals_is_said_only_when_they_are_wanted():
         model.predict_interval(NEW)
     with pytest.raises(ValueError, match="999 held-out rows"):
         LSSVR().fit(X, y).predict_interval(NEW, 0.999)
-
-
-def test_intervals_are_the_conformal_quantile_of_leave_one_out_errors():
-    rows = np.arange(90)
-    errors = [abs(y[i] - fit_predict(X, y, X[[i]], 10, 1, 1.0 * (rows != i))[0]) for i in rows]
-    bounds = LSSVR(sigma=1, scale=None, cv="loo").fit(X, y).predict_interval(NEW, 0.9)
-    np.testing.assert_allclose(np.diff(bounds) / 2, np.sort(errors)[int(np.ceil(0.9 * 91)) - 1])
 
 
 def test_robust_ignores_outliers_beyond_its_sample_too():

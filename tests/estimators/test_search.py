@@ -97,6 +97,14 @@ def test_failures_rank_last_and_are_counted_even_when_a_whole_generation_fails()
     assert results["rank_test_score"][failed].min() > results["rank_test_score"][~failed].max()
 
 
+def test_a_failed_candidate_never_wins_whatever_its_error_score():
+    search = WolfSearchCV(Probe(limit=2), {"a": [0, 1, 5]}, error_score=0, **SMALL)
+    with pytest.warns(FitFailedWarning):
+        search.fit(X, y)
+    assert search.best_params_ == {"a": 1}
+    assert search.best_score_ == -2
+
+
 def test_total_failure_names_the_cause():
     with pytest.raises(ValueError, match=r"(?s)candidates failed.*too large"):
         WolfSearchCV(Probe(limit=-1), {"a": [1, 2]}, **SMALL).fit(X, y)

@@ -18,9 +18,8 @@ class HoldOut(NamedTuple):
     train: Indices
     test: Indices  # in random order
 
-    def parts(self, n_rows: int) -> list[Indices]:
-        """The training rows, and then the others."""
-        rows = np.arange(n_rows)
+    def parts(self, rows: Indices) -> list[Indices]:
+        """The training rows among these, and then the others."""
         is_trained = np.isin(rows, self.train)
         return [part for part in (rows[is_trained], rows[~is_trained]) if len(part)]
 
@@ -57,13 +56,13 @@ class NestedSolver:
     ) -> Answer:
         if hold_out is None:
             return Answer(self.name, self.solve_whole(data, params, machine), None)
-        solutions = self.solve_nested(data, params, hold_out.parts(len(data.w)), machine)
+        solutions = self.solve_nested(data, params, hold_out.parts(np.flatnonzero(data.w)), machine)
         rows = np.sort(hold_out.test[:MOST_TESTED])
         trial = Trial(rows, solutions[0].predict(data.X[rows], machine.profile))
         return Answer(self.name, solutions[-1], trial)
 
     def solve_whole(self, data: TrainingSet, params: Params, machine: Machine) -> Expansion:
-        return self.solve_nested(data, params, [np.arange(len(data.w))], machine)[0]
+        return self.solve_nested(data, params, [np.flatnonzero(data.w)], machine)[0]
 
     def solve_nested(
         self, data: TrainingSet, params: Params, parts: Sequence[Indices], machine: Machine

@@ -105,6 +105,7 @@ def trial_trend(
     data: TrainingSet, train: Indices, params: Params, n_centres: int, seed: int, machine: Machine
 ) -> Expansion:
     """From a sample of the training rows. Its weights make up for the rows that are left out."""
+    train = train[data.w[train] > 0]
     rows = np.sort(np.random.default_rng(seed).permutation(train)[:TREND_TRIAL_ROWS])
     sample = TrainingSet(data.X[rows], data.Y[rows], data.w[rows] * len(train) / len(rows))
     return Nystrom(n_centres, seed).solve_whole(sample, params, machine)
