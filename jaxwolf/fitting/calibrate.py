@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxwolf.arrays import Indices, bucket
+from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.prepare import Choice, Job
 from jaxwolf.fitting.solve import Solved, obstacle
 from jaxwolf.lssvm.data import CV, PAD, Data, Split, TrainingSet
@@ -130,7 +131,6 @@ def _weigh_up(
     held_out = _joined(data, folds)
     if has_classes:
         return Evidence(held_out, slopes=fit_slopes(held_out, by_class=True))
-    held_out.w = tempered(held_out.w)
 
     present = np.flatnonzero(data.w)
     chosen = np.sort(np.random.default_rng(0).permutation(present)[:REFERENCE_ROWS])
@@ -143,5 +143,10 @@ def _weigh_up(
         distance.held_out_deviation(X, left_out=np.flatnonzero(~np.isin(chosen, fold.train)))
         for X, fold in zip(tested, folds, strict=True)
     ]
-    spread = fit_spread(held_out, np.concatenate(tested), np.concatenate(deviations), reference)
+    X = np.concatenate(tested)
+    originals = find_copies(X, held_out.truth)  # repeated folds test a row more than once, too
+    held_out.w, with_copies = tempered(
+        held_out.w, np.arange(len(X)) if originals is None else originals
+    )
+    spread = fit_spread(held_out, X, np.concatenate(deviations), reference, with_copies)
     return Evidence(held_out, spread)

@@ -70,7 +70,7 @@ def tune_table(job: Job, search: Search) -> tuple[Choice, TuningRecord]:
     tuning = tune(
         problem, search.settings, job.machine, smaller_problem=smaller, stage_list=stage_list
     )
-    return _choice(tuning, search), _record(tuning)
+    return _choice(tuning, search, job), _record(tuning)
 
 
 def tuning_rows(job: Job, search: Search) -> Indices:
@@ -168,7 +168,7 @@ def warn_of_edges(record: TuningRecord, search: Search) -> None:
         )
 
 
-def _choice(tuning: Tuning, search: Search) -> Choice:
+def _choice(tuning: Tuning, search: Search, job: Job) -> Choice:
     problem = tuning.problem
     best = tuning.best
     point = best.point if tuning.has_free_widths else best.point._replace(offsets=np.empty(0))
@@ -179,14 +179,9 @@ def _choice(tuning: Tuning, search: Search) -> Choice:
     if search.named_kernel == "poly":
         settings["degree"] = float(round(settings["degree"]))
     name = best.kernel if problem.races_kernels else search.named_kernel
-    return Choice(name, settings, best.scaling, float(C), sigma, _optimism(tuning))
-
-
-def _optimism(tuning: Tuning) -> float:
-    """A factor like Akaike's. The widths count as parameters as far as they differ."""
-    problem = tuning.problem
-    n_widths = min(2 * problem.prior.penalty(tuning.best.point.offsets), problem.n_features)
-    return float(np.exp((len(tuning.box.names) + n_widths) / problem.n_tested))
+    return Choice(
+        name, settings, best.scaling, float(C), sigma, tuning.optimism(job.independent_share)
+    )
 
 
 def _record(tuning: Tuning) -> TuningRecord:

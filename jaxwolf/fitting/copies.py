@@ -15,6 +15,7 @@ NEIGHBOURS = 11
 GAP = 0.25  # near-copies are closer than this share of the distance to the next row
 PROBED_ROWS = 256
 LEAST_NEAR_SHARE = 0.1  # of the rows, beyond what chance gives
+LUCKY_ROWS = 4  # two close pairs prove nothing in a small table
 LEAST_SHARE = 0.01  # fewer copies do no harm
 FEWEST_ORIGINALS = 20
 MOST_COPIES = 12  # on average. More are patterns of a small set, which new rows will repeat too
@@ -70,7 +71,7 @@ def _near_clusters(places: np.ndarray, random: np.random.Generator) -> np.ndarra
     # Rows along a curve or a surface have such gaps by chance.
     by_chance = 1.5 * GAP ** max(1, places.shape[1] - 1) / (1 - GAP)
     probed, _ = links(random.permutation(n_rows)[:PROBED_ROWS])
-    if probed[:, 0].mean() < LEAST_NEAR_SHARE + by_chance:
+    if probed[:, 0].sum() < (LEAST_NEAR_SHARE + by_chance) * len(probed) + LUCKY_ROWS:
         return alone
     is_linked, others = links(alone)
     pairs = np.nonzero(is_linked)[0], others[is_linked]

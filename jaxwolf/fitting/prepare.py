@@ -101,6 +101,15 @@ class Job:
     def _originals(self) -> Indices | None:
         return None if self.groups is not None else find_copies(self.X, self.Y)
 
+    @property
+    def independent_share(self) -> float:
+        """Of the rows. Copies and uneven weights leave fewer that tell something new."""
+        are_folds = np.isscalar(self.cv)
+        originals = self._originals if are_folds else None
+        sums = self.w if originals is None else np.bincount(originals, self.w)
+        shares = sums[sums > 0] / sums.sum()
+        return float(np.exp(-shares @ np.log(shares)) / np.count_nonzero(self.w))
+
     def _folds(self, cv: CVOption, rows: Indices) -> CV:
         labels, groups, originals = (
             None if codes is None else codes[rows]

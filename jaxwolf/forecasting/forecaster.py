@@ -164,6 +164,8 @@ class WolfForecaster(OnDevice):
             random_state=seed,
             **{name: getattr(self, name) for name in SHARED_WITH_LSSVR},
         ).fit(rows.X, targets)
+        # Neighbouring windows share most of their values, so they count as fewer rows.
+        model._model.calibration.optimism = tuning.optimism(independent_share=0.5)
         self._keep(model, windows, history, task.season)
         self.cv_error_ = best.error * windows.volatility
         self.history_ = best.hunts[0].history * windows.volatility

@@ -86,6 +86,17 @@ class Tuning(NamedTuple):
         offsets = self.best.point.offsets
         return bool(offsets.any() or (len(offsets) and self.settings.bandwidth == "per_feature"))
 
+    def optimism(self, independent_share: float) -> float:
+        """How much too small tuning has made the held-out errors: a factor like Akaike's.
+
+        The widths count as parameters as far as they differ.
+        """
+        problem = self.problem
+        n_widths = min(2 * problem.prior.penalty(self.best.point.offsets), problem.n_features)
+        n_parameters = len(self.box.names) + n_widths
+        n_independent = max(problem.n_tested * independent_share, n_parameters)
+        return float(np.exp(n_parameters / n_independent))
+
     def keep(self, *candidates: Candidate) -> "Tuning":
         return self._replace(candidates=candidates)
 

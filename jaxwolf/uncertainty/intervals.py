@@ -12,7 +12,7 @@ from jaxtyping import Float
 
 from jaxwolf.options import check_between
 from jaxwolf.uncertainty.distance import Reference
-from jaxwolf.uncertainty.held_out import HeldOut
+from jaxwolf.uncertainty.held_out import HeldOut, quantile
 from jaxwolf.uncertainty.noise import Noise, fit_noise
 
 SKEW_EVIDENCE = 4  # rows in a tail, at which half of its difference from the other is believed
@@ -33,11 +33,15 @@ class Spread:
 
 
 def fit_spread(
-    held_out: HeldOut, X: np.ndarray, deviation: np.ndarray, reference: Reference
+    held_out: HeldOut,
+    X: np.ndarray,
+    deviation: np.ndarray,
+    reference: Reference,
+    with_copies: np.ndarray,
 ) -> Spread:
     sizes = np.abs(held_out.truth - held_out.predicted) / deviation[:, None]
     targets = zip(held_out.predicted.T, sizes.T, strict=True)
-    fits = [fit_noise(X, predicted, own, held_out.w) for predicted, own in targets]
+    fits = [fit_noise(X, predicted, own, held_out.w, with_copies) for predicted, own in targets]
     levels = np.column_stack([level for _, level in fits])
     return Spread(reference, [noise for noise, _ in fits], deviation[:, None] * levels)
 
@@ -47,6 +51,10 @@ class Errors(NamedTuple):
 
     held_out: HeldOut
     spread: Spread | None  # None gives one width for every row and both sides, as in formats 1, 2
+
+    @property
+    def count(self) -> float:
+        return float(self.held_out.w.sum()) if self.spread else self.held_out.count
 
     @property
     def ratios(self) -> np.ndarray:
@@ -61,7 +69,7 @@ class Errors(NamedTuple):
     def margins(self, coverage: float) -> Float[np.ndarray, "targets 2"]:
         """How far the lower and the upper bound lie from a prediction whose scale is 1."""
         check_between("coverage", coverage, 0, 1)
-        count = self.held_out.count
+        count = self.count
         if coverage * (count + 1) > count + 1e-9:
             needed = np.ceil(coverage / (1 - coverage) - 1e-9)
             raise ValueError(
@@ -70,17 +78,14 @@ class Errors(NamedTuple):
             )
         skew = self._skew(coverage) if self.spread else np.ones(self.ratios.shape[1])
         sizes = np.maximum(self.ratios / skew, -self.ratios * skew)
-        size = self._quantile(sizes, min(1, coverage * (count + 1) / count))
+        size = quantile(sizes, min(1, coverage * (count + 1) / count), self.held_out.w)
         return np.column_stack([-size / skew, size * skew])
 
     def _skew(self, coverage: float) -> np.ndarray:
         """The square root of how much longer the upper tail is, as far as the rows show it."""
         tail = min((1 - coverage) / 2, 0.1)
-        upper, lower = (self._quantile(side * self.ratios, 1 - tail) for side in (1, -1))
+        upper, lower = (quantile(side * self.ratios, 1 - tail, self.held_out.w) for side in (1, -1))
         least = np.maximum(upper, lower).clip(1e-300) / MOST_SKEW
-        n_tail = tail * self.held_out.count
+        n_tail = tail * self.count
         belief = n_tail / (n_tail + SKEW_EVIDENCE)
         return (np.maximum(upper, least) / np.maximum(lower, least)) ** (belief / 2)
-
-    def _quantile(self, values: np.ndarray, level: float) -> np.ndarray:
-        return np.quantile(values, level, axis=0, weights=self.held_out.w, method="inverted_cdf")

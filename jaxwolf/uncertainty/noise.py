@@ -11,14 +11,16 @@ from jaxtyping import Float
 from numpy.polynomial.legendre import legvander
 
 from jaxwolf.arrays import Indices
+from jaxwolf.uncertainty.held_out import quantile
 
 N_KNOTS = 21
 DEGREE = 3
 MOST_FEATURES = 12
 RIDGE = 100
 PREDICTION_FREEDOM = 6  # the noise follows the prediction more often than any one feature
+CLEAR_EFFECT = 0.25  # a coefficient, beyond which the ridge lets go of it
 SIZE_LIMITS = (1e-9, 30)  # in mean sizes
-NEWTON_STEPS = 6
+NEWTON_STEPS = 8
 
 
 @dataclass(eq=False)
@@ -33,16 +35,18 @@ class Noise:
 
 
 def fit_noise(
-    X: np.ndarray, predicted: np.ndarray, sizes: np.ndarray, w: np.ndarray
+    X: np.ndarray, predicted: np.ndarray, sizes: np.ndarray, w: np.ndarray, with_copies: np.ndarray
 ) -> tuple[Noise, np.ndarray]:
-    """The noise, and its value at each of these rows if that row had been left out."""
+    """The noise, and its value at each of these rows if that row had been left out.
+
+    `with_copies` is the weight that would go with it.
+    """
     unit = np.average(sizes, weights=w) or 1.0
     sizes = np.clip(sizes / unit, *SIZE_LIMITS)
     features = _telling_features(X, sizes, w)
     inputs = np.c_[predicted, X[:, features]]
-    shares = np.linspace(0, 1, N_KNOTS)
-    knots = np.quantile(inputs, shares, axis=0, weights=w, method="inverted_cdf").T
-    coef, left_out = _gamma_regression(_basis(inputs, knots), sizes, w)
+    knots = quantile(inputs, np.linspace(0, 1, N_KNOTS), w).T
+    coef, left_out = _gamma_regression(_basis(inputs, knots), sizes, w, with_copies)
     coef[0] += np.log(unit)
     return Noise(features, knots, coef), unit * np.exp(left_out)
 
@@ -50,7 +54,8 @@ def fit_noise(
 def _telling_features(X: np.ndarray, sizes: np.ndarray, w: np.ndarray) -> Indices:
     """Those whose upper and lower halves differ most in the size of their errors."""
     centred = w * (sizes - np.average(sizes, weights=w))
-    differences = np.abs(centred @ np.sign(X - np.median(X, axis=0)))
+    medians = quantile(X, 0.5, w)
+    differences = np.abs(centred @ np.sign(X - medians))
     return np.sort(np.argsort(-differences, kind="stable")[:MOST_FEATURES])
 
 
@@ -71,12 +76,12 @@ def _ranks(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 
 def _gamma_regression(
-    basis: np.ndarray, sizes: np.ndarray, w: np.ndarray
+    basis: np.ndarray, sizes: np.ndarray, w: np.ndarray, with_copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients of the log size, and each row's log size one Newton step without it."""
-    ridge = np.diag([0, *[RIDGE] * (basis.shape[1] - 1)])
     coef = np.zeros(basis.shape[1])
     for _ in range(NEWTON_STEPS):
+        ridge = np.diag(np.r_[0, RIDGE / (1 + (coef[1:] / CLEAR_EFFECT) ** 2)])
         ratios = sizes / np.exp(basis @ coef)
         # The true curvature is w times the ratio. Raising small ones keeps the steps safe.
         curvature = basis.T * (w * np.maximum(ratios, 1)) @ basis + ridge
@@ -85,5 +90,5 @@ def _gamma_regression(
     fitted = basis @ coef
     ratios = sizes / np.exp(fitted)
     curvature = basis.T * (w * ratios) @ basis + ridge
-    leverage = (basis * np.linalg.solve(curvature, basis.T).T).sum(axis=1) * np.minimum(w, 1)
+    leverage = (basis * np.linalg.solve(curvature, basis.T).T).sum(axis=1) * with_copies
     return coef, fitted - leverage * (ratios - 1) / (1 - leverage * ratios).clip(0.2)

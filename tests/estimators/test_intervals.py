@@ -56,9 +56,12 @@ def test_the_distance_is_a_gaussian_processs_deviation(x64):
 def test_a_rows_own_noise_is_nearly_that_of_a_fit_without_it():
     X, y, noise = fanning(200, 0)
     sizes = noise * np.abs(np.random.default_rng(1).normal(size=200))
-    fitted, left_out = fit_noise(X, y, sizes, np.ones(200))
+    ones = np.ones(200)
+    fitted, left_out = fit_noise(X, y, sizes, ones, ones)
     rows = np.argsort(sizes / fitted(X, y))[-5:]  # those that pull the fit most
-    refitted = [fit_noise(X, y, sizes, 1.0 * (np.arange(200) != row))[0](X, y)[row] for row in rows]
+    refitted = [
+        fit_noise(X, y, sizes, 1.0 * (np.arange(200) != row), ones)[0](X, y)[row] for row in rows
+    ]
     assert (np.abs(left_out[rows] - refitted) < np.abs(fitted(X, y)[rows] - refitted)).all()
     np.testing.assert_allclose(left_out[rows], refitted, rtol=0.03)
 

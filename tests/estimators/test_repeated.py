@@ -26,8 +26,7 @@ def test_batched_splits_equal_single_fits(model, y):
 def test_the_hunt_and_the_polish_compile_once_for_all_splits(compilations):
     with compilations() as compiled:
         fit_splits(RBF, X, y, TRAINS, range(5))
-    assert compiled.count("jit(_scan)") == compiled.count("jit(_evaluate_all)") == 1
-    assert "jit(_evaluate)" not in compiled
+    assert compiled.count("jit(_scan)") == compiled.count("jit(_evaluate)") == 1
     with compilations() as compiled:
         fit_splits(RBF, X, y**2, TRAINS[::-1], range(5, 10))
     assert not compiled

@@ -210,7 +210,8 @@ def test_groups_stop_near_copies_from_leaking():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(30), 5)
     X, y = random.normal(size=(30, 3))[groups], random.normal(size=30)[groups]
     X += 1e-3 * random.normal(size=X.shape)
-    assert shared_rbf().fit(X, y).cv_error_ < 0.1 * y.std()
+    leaking = KFold(5, shuffle=True, random_state=0)
+    assert shared_rbf(cv=leaking).fit(X, y).cv_error_ < 0.1 * y.std()
     assert WolfRegressor(scoring="r2").fit(X, y, groups=groups).cv_error_ > 0.85
 
 

@@ -170,7 +170,7 @@ def test_the_nystrom_form():
     wanted = np.mean(
         [rmse(y[b], nystrom_predict(rows[a], y[a], rows[b], distinct, 30, 0.7)) for a, b in FOLDS]
     )
-    errors = cv_error(rows, targets, C=30, sigma=0.7, cv=3, n_centers=20)
+    errors = cv_error(rows, targets, C=30, sigma=0.7, cv=FOLDS, n_centers=20)
     np.testing.assert_allclose(errors, [wanted], rtol=1e-7)
 
 
