@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import train_test_split
 
 DATA = Path(os.environ.get("JAXWOLF_DATA", Path(__file__).parents[2] / "shared" / "data"))
 REGRESSION = (
@@ -41,6 +41,8 @@ def dataset(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def split(X: Any, y: Any, seed: int, max_train: int | None = None, **options: Any) -> list[Any]:
     """X_train, X_test, y_train, y_test: 80/20, with at most `max_train` rows to train on."""
+    from sklearn.model_selection import train_test_split
+
     X_train, X_test, y_train, y_test = train_test_split(
         X, y, test_size=0.2, random_state=seed, **options
     )
@@ -59,6 +61,11 @@ def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
         result = job()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+def peak_gb() -> float:
+    unit = 1e-9 if sys.platform == "darwin" else 1024e-9
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def in_fresh_process(

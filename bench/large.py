@@ -1,25 +1,17 @@
 """Default fits on large tables, each cold in a new process, beside tuned LightGBM."""
 
-import resource
-import sys
-
 import numpy as np
 from sklearn.datasets import make_friedman1
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
-from bench.common import dataset, in_fresh_process, rmse, show, split, timed
+from bench.common import dataset, in_fresh_process, peak_gb, rmse, show, split, timed
 from jaxwolf import LSSVR, WolfRegressor
 
 TABLES = ("california", "protein", "houston_flights")
 GENERATED = [(kind, n_rows) for kind in ("smooth", "rough") for n_rows in (100_000, 1_000_000)]
 LEAVES = 31, 255
-
-
-def peak_gb() -> float:
-    unit = 1e-9 if sys.platform == "darwin" else 1024e-9
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def rough(n_rows: int):
@@ -72,7 +64,8 @@ def boosting(name: str) -> dict:
             LGBMRegressor(n_estimators=4000, num_leaves=leaves, **options).fit(
                 X[:cut],
                 y[:cut],
-                eval_set=[(X[cut:], y[cut:])],
+                eval_X=X[cut:],
+                eval_y=y[cut:],
                 callbacks=[early_stopping(50, verbose=False)],
             )
             for leaves in LEAVES

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,10 @@ from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.gross import are_gross, describe_gross, gross_targets
 from jaxwolf.io.encoder import TableEncoder
 from jaxwolf.io.features import FEWEST_ROWS, choose_features, repeating_id
-from jaxwolf.io.table import Table, list_names, list_rows, match_name
-from jaxwolf.io.table_model import read_columns
+from jaxwolf.io.names import list_names, list_rows, match_name
+from jaxwolf.io.table import Table
+from jaxwolf.io.table_model import Conventions, read_columns
+from jaxwolf.io.times import read_times
 
 NOTABLE_REPEATS = 0.05
 MOST_UNDATED = 0.2  # of the rows, for a column to give their order
@@ -28,7 +30,7 @@ class Roles(NamedTuple):
     keep: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     group: str | None = None
-    time: str | None = None
+    time: tuple[str, ...] = ()
     in_order: bool = False
     shuffle: bool = False
     test_size: float = 0.2
@@ -36,7 +38,7 @@ class Roles(NamedTuple):
 
     @property
     def is_ordered(self) -> bool:
-        return self.in_order or self.time is not None
+        return self.in_order or bool(self.time)
 
 
 class Rows(NamedTuple):
@@ -45,6 +47,8 @@ class Rows(NamedTuple):
     groups: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Rows":
+        if np.array_equal(rows, np.arange(len(self.y))):
+            return self
         return Rows(self.X[rows], self.y[rows], None if self.groups is None else self.groups[rows])
 
 
@@ -91,13 +95,14 @@ def prepare(table: Table, roles: Roles, test_table: Table | None = None) -> Data
     if roles.shuffle and roles.is_ordered:
         raise ValueError("Give --shuffle or a time order, not both.")
     notes = list(table.notes)
+    table = replace(table, notes=notes, markers={})
     examples = _without_gross_targets(_read_examples(table, roles, notes), notes)
     table, features, y, task, target_kinds, _ = examples
     groups = _find_groups(examples, roles, notes)
     times = _given_times(table, roles)
     may_shuffle = groups is None and times is None
     if may_shuffle and not roles.shuffle and (name := _running_date(features, examples.Y)):
-        roles = roles._replace(time=name)
+        roles = roles._replace(time=(name,))
         times = features[name].to_numpy()
         notes.append(
             f"The errors run in time, so the rows are tuned and tested in the order of {name!r}; "
@@ -121,6 +126,7 @@ def prepare(table: Table, roles: Roles, test_table: Table | None = None) -> Data
         train, test = map(everything.take, sides)
     else:
         encoder, train = whole_encoder, whole
+        test_table = Conventions.of(table).apply(test_table)
         test = _read_test(test_table, [*table.cells], target_kinds, encoder, train, notes)
     notes += encoder.describe_gaps(features) + _describe_repeats(train, test)
     targets = [*target_kinds]
@@ -130,8 +136,8 @@ def prepare(table: Table, roles: Roles, test_table: Table | None = None) -> Data
 def _read_examples(table: Table, roles: Roles, notes: list[str]) -> _Examples:
     targets = find_columns(table, roles.target)
     group = roles.group and table.find(roles.group)
-    time = roles.time and table.find(roles.time)
-    if clash := {group, time} & {*targets}:
+    time = find_columns(table, roles.time)
+    if clash := {group, *time} & {*targets}:
         raise ValueError(f"{list_names(clash)} cannot be the target and also split the rows.")
     keep = find_columns(table, roles.keep)
     categorical = find_columns(table, roles.categorical)
@@ -145,7 +151,7 @@ def _read_examples(table: Table, roles: Roles, notes: list[str]) -> _Examples:
 
     unused = [*targets, *find_columns(table, roles.drop), *filter(None, [group])]
     # A time that is a plain number holds only a trend, which a kernel cannot continue.
-    unused += [time] if time and table.kind(time) != "date" else []
+    unused += [name for name in time[:1] if table.kind(name) != "date"]
     features, left_out = choose_features(table, unused, keep, categorical)
     task = choose_task(answers, roles.task, notes)
     notes += left_out
@@ -167,10 +173,10 @@ def _without_gross_targets(examples: _Examples, notes: list[str]) -> _Examples:
 def _find_groups(examples: _Examples, roles: Roles, notes: list[str]) -> np.ndarray | None:
     table = examples.table
     if roles.group:
-        return pd.factorize(_complete(table, table.find(roles.group), "text"))[0]
-    if roles.is_ordered or not (
-        name := repeating_id(table, [*examples.unused, *examples.features])
-    ):
+        column = table.find(roles.group)
+        return pd.factorize(table.require(column, table.labels(column), "every row needs it"))[0]
+    name = repeating_id(table, [*examples.unused, *examples.features])
+    if roles.is_ordered or not name:
         return None
     notes.append(f"Rows with one {name!r} stay together in every split; --drop ignores it.")
     codes = pd.factorize(table.labels(name))[0]
@@ -179,7 +185,7 @@ def _find_groups(examples: _Examples, roles: Roles, notes: list[str]) -> np.ndar
 
 def _given_times(table: Table, roles: Roles) -> np.ndarray | None:
     if roles.time:
-        return read_times(table, table.find(roles.time)).to_numpy()
+        return np.asarray(read_times(table, find_columns(table, roles.time)).values)
     return np.arange(len(table)) if roles.in_order else None
 
 
@@ -195,16 +201,6 @@ def find_columns(table: Table, wanted: Iterable[str]) -> list[str]:
     """Each entry is one column, or several with commas between them."""
     lists = ([text] if match_name(text, table.cells) else text.split(",") for text in wanted)
     return list(dict.fromkeys(table.find(name.strip()) for names in lists for name in names))
-
-
-def read_times(table: Table, name: str) -> pd.Series:
-    """A time column: dates, or numbers such as years or steps."""
-    if (kind := table.kind(name)) == "text":
-        raise ValueError(
-            f"--time needs dates or numbers, and {name!r} holds text such as "
-            f"{table.cells[name][0].as_py()!r}. Write dates as 2024-01-31 or 2024-01-31 13:00."
-        )
-    return _complete(table, name, kind)
 
 
 def _running_date(features: pd.DataFrame, Y: np.ndarray) -> str | None:
@@ -228,10 +224,6 @@ def _running_date(features: pd.DataFrame, Y: np.ndarray) -> str | None:
 def _in_time_order(times: np.ndarray) -> np.ndarray:
     """Rows without a date go first, so that they are never tested."""
     return np.lexsort((times, ~pd.isna(times)))
-
-
-def _complete(table: Table, name: str, kind: str) -> pd.Series:
-    return table.require(name, table.column(name, kind), "every row needs it")
 
 
 def _read_test(

@@ -31,7 +31,7 @@ from jaxwolf.cli.options import COUNT, columns_option
 @columns_option("--keep", "Use this column, though it looks like an id.")
 @columns_option("--categorical", "Read this column as labels, not as numbers.")
 @click.option("--group", metavar="COL", help="Rows with one value stay on one side of each split.")
-@click.option("--time", metavar="COL", help="Sort by it, test on the last rows, chain the folds.")
+@columns_option("--time", "Sort by it and test on the last rows. May repeat, as for date and hour.")
 @click.option("--in-order", is_flag=True, help="Like --time, with the rows' order as the time.")
 @click.option("--shuffle", is_flag=True, help="Split at random, even if the errors run in time.")
 @click.option("--test", type=options.INPUT, help="Test on this file, and train on all of DATA.")

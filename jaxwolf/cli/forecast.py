@@ -12,7 +12,7 @@ from jaxwolf.cli.options import COUNT, columns_option
 @click.command("forecast")
 @click.argument("data", type=options.INPUT)
 @click.option("--target", required=True, metavar="COL", help="The series to forecast.")
-@click.option("--time", metavar="COL", help="Dates or step numbers. Without it, rows are steps.")
+@columns_option("--time", "Dates or step numbers. May repeat, as for a date and an hour.")
 @click.option("--horizon", required=True, type=COUNT, metavar="H", help="Steps to forecast.")
 @columns_option("--input", "Another observed series that may help. May repeat.")
 @options.csv_option
@@ -36,7 +36,12 @@ from jaxwolf.cli.options import COUNT, columns_option
 @options.json_option
 @options.reading_options
 def forecast_command(
-    data: Path, target: str, time: str | None, input: tuple[str, ...], reading: Any, **rest: Any
+    data: Path,
+    target: str,
+    time: tuple[str, ...],
+    input: tuple[str, ...],
+    reading: Any,
+    **rest: Any,
 ) -> None:
     """Forecast the next values of a series, with intervals.
 

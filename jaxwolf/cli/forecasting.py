@@ -8,52 +8,45 @@ import pandas as pd
 
 import jaxwolf
 from jaxwolf.cli.console import print_json, say, say_all
-from jaxwolf.cli.dataset import find_columns, read_times
+from jaxwolf.cli.dataset import find_columns
 from jaxwolf.cli.options import given
 from jaxwolf.cli.predictions import deliver
-from jaxwolf.io.dates import on_own_clock
 from jaxwolf.io.table import Table
+from jaxwolf.io.times import read_times
 
 PICTURES = ("png", "svg", "pdf")
 
 
 def read_series(
-    table: Table, target: str, time: str | None, inputs: tuple[str, ...]
+    table: Table, target: str, time: tuple[str, ...], inputs: tuple[str, ...]
 ) -> tuple[pd.Series, pd.DataFrame | None]:
-    target, time, others = (
-        table.find(target),
-        time and table.find(time),
-        find_columns(table, inputs),
-    )
-    if len({target, time, *others}) < 2 + len(others):
+    target = table.find(target)
+    times = find_columns(table, time)
+    others = find_columns(table, inputs)
+    if len({target, *times, *others}) < 1 + len(times) + len(others):
         raise ValueError("--target, --time and each --input must be different columns.")
-    if not time and (dated := [name for name in table.cells if table.kind(name) == "date"]):
-        raise ValueError(
-            f"{table.source} has dates in {dated[0]!r}. Name their column with --time."
-        )
     series = pd.DataFrame({name: table.numbers(name) for name in [target, *others]})
-    # An empty row is a missing step, so rows count by their place in the file.
-    index = read_times(table, time) if time else table.row_numbers - table.row_numbers[0] + 1
-    if time and index.dtype.kind == "M":
-        index = on_own_clock(table.text(time), index)
-    elif index.dtype.kind == "f":
-        if (index % 1).any():
-            raise ValueError(f"--time needs dates or whole numbers, and {time!r} holds fractions.")
-        index = _as_dates(index.astype(np.int64))
-    series.index = pd.Index(index, name=time or "step")
+    series.index = _read_index(table, times)
     say_all(table.notes)
     return series[target], series[others] if others else None
 
 
-def _as_dates(steps: pd.Series) -> pd.Series:
-    """Numbers such as 20240131 or 202401 are dates: as steps, each year would end in a gap."""
-    for layout, digits in (("%Y%m%d%H", 10), ("%Y%m%d", 8), ("%Y%m", 6), ("%G%V%u", 6)):
-        if (steps // 10 ** (digits - 4)).between(1800, 2200).all():
-            written = steps.astype(str) + "1" * layout.endswith("%u")  # a week by its Monday
-            dates = pd.to_datetime(written, format=layout, errors="coerce")
-            if dates.notna().all():
-                return dates
-    return steps
+def _read_index(table: Table, names: list[str]) -> pd.Index:
+    if not names:
+        if dated := [name for name in table.cells if table.kind(name) == "date"]:
+            raise ValueError(
+                f"{table.source} has dates in {dated[0]!r}. Name their column with --time."
+            )
+        # An empty row is a missing step, so rows count by their place in the file.
+        return pd.Index(table.row_numbers - table.row_numbers[0] + 1, np.int64, name="step")
+    times = read_times(table, names)
+    if times.dtype.kind == "f":
+        if (times % 1).any():
+            raise ValueError(
+                f"--time needs dates or whole numbers, and {names[0]!r} holds fractions."
+            )
+        times = times.astype(np.int64)
+    return pd.Index(times, name=names[0] if len(names) == 1 else "time")
 
 
 def run(

@@ -7,13 +7,15 @@ from typing import Any
 
 import click
 
+from jaxwolf.io.formats import ARRAYS, LIBSVM, PARQUET, WORKBOOKS
+
 Command = Callable[..., None]
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 COUNT = click.IntRange(1)
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
-NOT_CSV = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".gz", ".tsv")
+NOT_CSV = (*WORKBOOKS, *PARQUET, *ARRAYS, *LIBSVM, ".arff", ".gz", ".tsv")
 
 
 def not_a_table(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
@@ -54,6 +56,11 @@ csv_option = click.option(
 
 _READING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
+    "variable": {
+        "multiple": True,
+        "metavar": "NAME",
+        "help": "A matrix of a .mat or .npz file. May repeat, to join inputs and outputs.",
+    },
     "header_row": {
         "type": click.IntRange(0),
         "metavar": "N",
@@ -69,8 +76,15 @@ _READING: dict[str, dict[str, Any]] = {
         "help": "The decimal mark, where 1,234 is unclear.",
     },
     "date_order": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "What 01/02/03 means."},
+    "time_format": {"metavar": "FORMAT", "help": "How times are spelled, such as '%d.%m.%Y %Hh'."},
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as big5 or shift_jis."},
     "missing": {"multiple": True, "metavar": "TEXT", "help": "One more marker of a missing cell."},
+    "real": {
+        "multiple": True,
+        "type": float,
+        "metavar": "NUMBER",
+        "help": "A value such as 9999 that is data, and marks no missing cell.",
+    },
 }
 
 

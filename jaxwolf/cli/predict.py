@@ -30,7 +30,10 @@ def predict_command(model: Path, data: Path, out: Path | None, reading: Any, **e
     from jaxwolf.cli.predictions import deliver, predict_table
     from jaxwolf.io.output import check_outputs
     from jaxwolf.io.reader import read_table
+    from jaxwolf.io.table_model import TableModel
     from jaxwolf.storage.model_file import load
 
     check_outputs([out], [model, data])
-    deliver(predict_table(load(model), read_table(data, reading), **extras), out)
+    loaded = load(model)
+    table = read_table(data, loaded.reading(reading) if isinstance(loaded, TableModel) else reading)
+    deliver(predict_table(loaded, table, **extras), out)

@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from jaxwolf.cli.console import say, say_all
+from jaxwolf.io.names import list_names, list_rows
 from jaxwolf.io.output import as_csv, write_csv
-from jaxwolf.io.table import Table, list_names, list_rows
+from jaxwolf.io.table import Table
 from jaxwolf.io.table_model import TableModel, read_columns
 
 

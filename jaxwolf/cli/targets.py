@@ -5,8 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from jaxwolf.io.cells import is_typed
+from jaxwolf.io.names import list_names
 from jaxwolf.io.numbers import is_among, is_blank, matches
-from jaxwolf.io.table import Table, list_names
+from jaxwolf.io.table import Table
 
 MOST_CODES = 10
 CLASS_NAME = re.compile(r"(?i)(^|[ _])(class|label|category|type)(e?s)?$|类别|類別|类型|标签")
@@ -34,7 +36,9 @@ def target_kind(table: Table, name: str, task: str | None, categorical: list[str
 
 def _may_have_class_na(table: Table, name: str) -> bool:
     """As for North America beside EU, or Namibia beside ZA."""
-    cells, missing = table.cells[name], table.options.missing
+    if is_typed(cells := table.cells[name]):
+        return False
+    missing = table.options.missing
     if "NA" in missing or not is_among(cells, ("NA",)).any():
         return False
     others = cells.filter(~is_blank(cells, missing))

@@ -16,7 +16,7 @@ from jaxwolf.cli.console import command_line, print_json, say, say_all
 from jaxwolf.cli.dataset import Dataset
 from jaxwolf.io.encoder import TableEncoder
 from jaxwolf.io.output import claimed
-from jaxwolf.io.table_model import TableModel
+from jaxwolf.io.table_model import Conventions, TableModel
 from jaxwolf.report.findings import Findings, as_text
 
 MACHINE = ("solver", "device", "memory")
@@ -101,8 +101,10 @@ def _save(dataset: Dataset, tuned: Any, out: Path | Iterator[Path]) -> Path:
         sigma = _carried_widths(tuned.sigma_, dataset.encoder, dataset.whole_encoder)
         estimator = tuned._refit(whole.X, whole.y, whole.groups, sigma, known)
     table = dataset.table
-    conventions = list(table.cells), table.options.missing, table.has_decimal_commas
-    model = TableModel(dataset.whole_encoder, estimator, dataset.targets, *conventions)
+    conventions = Conventions.of(table)
+    model = TableModel(
+        dataset.whole_encoder, estimator, dataset.targets, [*table.cells], conventions
+    )
     with claimed(out) as path:
         jaxwolf.save(model, path)
     say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {path}.")

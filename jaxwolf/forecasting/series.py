@@ -21,14 +21,18 @@ class Timeline:
     step: Step
     zone: str | None
     name: Any
+    day: int | None = None  # of the month, for a step of months. February may not have it
 
     @classmethod
     def ending(cls, index: pd.DatetimeIndex, step: Step) -> "Timeline":
-        return cls(index[-1].to_datetime64(), step, _zone_name(index[-1]), index.name)
+        return cls(
+            index[-1].to_datetime64(), step, _zone_name(index[-1]), index.name, _day_of(index, step)
+        )
 
     def stamps(self, n_past: int, n_future: int = 0) -> pd.DatetimeIndex:
         """The `n_past` timestamps that end with the last one, and `n_future` more."""
-        last, offset = pd.Timestamp(self.last), _offset(self.step)
+        last = pd.Timestamp(self.last)
+        offset = _offset(self.step, self.day)
         if self.zone:
             last = last.tz_localize("UTC").tz_convert(self.zone)
         first = last - (n_past - 1) * offset
@@ -180,7 +184,7 @@ def _even_stamps(index: pd.DatetimeIndex, fitted: Step | None) -> tuple[Step, pd
     """The coarsest step whose grid holds every timestamp, and that grid."""
     steps, grids = _likely_steps(index) if fitted is None else [fitted], {}
     for step in steps:
-        offset = _offset(step)
+        offset = _offset(step, _day_of(index, step))
         if index[0] + offset * (SPARSEST_GRID * len(index)) >= index[-1]:
             grids[step] = pd.date_range(index[0], index[-1], freq=offset)
     if fitting := [step for step, grid in grids.items() if index.isin(grid).all()]:
@@ -214,9 +218,13 @@ def _inferred_step(index: pd.DatetimeIndex) -> str | None:
     return pd.DatetimeIndex(index, freq="infer").freqstr
 
 
-def _offset(step: Step) -> Any:
+def _day_of(index: pd.DatetimeIndex, step: Step) -> int | None:
+    return int(index.day.max()) if isinstance(step, int) else None
+
+
+def _offset(step: Step, day: int | None = None) -> pd.DateOffset:
     if isinstance(step, int):
-        return pd.DateOffset(months=step)
+        return pd.DateOffset(months=step, day=day) if day else pd.DateOffset(months=step)
     return pd.tseries.frequencies.to_offset(step)
 
 

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from jaxwolf.io.table import list_names, loosely, match_name
+from jaxwolf.io.names import list_names, loosely, match_places
 
 MOST_CATEGORIES = 50
 FLAG_MISSING_FROM = 0.05
@@ -47,7 +48,12 @@ class TableEncoder:
         ]
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        return np.hstack([_encode(frame[name], plan) for name, plan in self.plans.items()])
+        X = np.empty((len(frame), len(self.sources)), order="F")
+        start = 0
+        for name, plan in self.plans.items():
+            _encode(frame[name], plan, X[:, start : start + len(plan["parts"])])
+            start += len(plan["parts"])
+        return X
 
     def describe(self, frame: pd.DataFrame) -> list[str]:
         """What was done to the columns of the training rows."""
@@ -59,7 +65,7 @@ class TableEncoder:
             "Some labels of {} differ only in case or spaces, and stay apart.": [
                 name
                 for name in texts
-                if len({*map(loosely, labels := self.plans[name]["labels"])}) < len(labels)
+                if len(loosely(labels := self.plans[name]["labels"]).unique()) < len(labels)
             ],
         }
         return [line.format(list_names(names)) for line, names in groups.items() if names]
@@ -88,12 +94,14 @@ def _plan(column: pd.Series, date_trends: bool) -> dict[str, Any] | None:
         return _plan_labels(column)
     kind, values = ("date", _days(column)) if column.dtype.kind == "M" else ("number", column)
     values = np.asarray(values)
-    if not len(known := values[~np.isnan(values)]):
+    is_missing = np.isnan(values)
+    if not len(known := values[~is_missing] if is_missing.any() else values):
         return None
     span = np.ptp(known)
     parts = [""] if span and (kind == "number" or date_trends) else []
     fill = [float(np.median(known))] * len(parts)
-    cycles = [cycle for cycle in CYCLE_DAYS if kind == "date" and _covers(known, cycle)]
+    distinct = np.unique(known) if kind == "date" else known[:1]
+    cycles = [cycle for cycle in CYCLE_DAYS if _covers(distinct, cycle)]
     for cycle in cycles:
         parts += [f"{cycle} (sin)", f"{cycle} (cos)"]
         fill += _on_circle(known, cycle).mean(0).tolist()
@@ -107,30 +115,40 @@ def _plan_labels(column: pd.Series) -> dict[str, Any] | None:
     counts = column.fillna(MISSING_LABEL).value_counts()
     if len(counts) < 2:
         return None
-    commonest = sorted(counts.index, key=lambda label: (-counts[label], loosely(label), label))
-    labels = commonest[:MOST_CATEGORIES]
+    contenders = counts[counts >= counts.iloc[:MOST_CATEGORIES].min()]
+    keys = {
+        "count": -contenders.to_numpy(),
+        "loose": loosely(contenders.index),
+        "label": contenders.index,
+    }
+    ranked = pa.table(keys).sort_by([(key, "ascending") for key in keys])
+    labels = ranked["label"][:MOST_CATEGORIES].to_pylist()
     parts = labels[1:] if len(counts) == 2 else labels  # one switch tells two labels apart
     shares = [float(counts[label] / len(column)) for label in parts]
     return {"kind": "text", "labels": labels, "parts": parts, "fill": shares}
 
 
-def _encode(column: pd.Series, plan: dict[str, Any]) -> np.ndarray:
+def _encode(column: pd.Series, plan: dict[str, Any], out: np.ndarray) -> None:
     if plan["kind"] == "text":
         one_hot = np.eye(len(plan["labels"]))[:, -len(plan["parts"]) :]
-        return np.vstack([one_hot, plan["fill"]])[_label_codes(column, plan["labels"])]
+        codes = _label_codes(column, plan["labels"])
+        for feature, by_code in zip(out.T, np.vstack([one_hot, plan["fill"]]).T, strict=True):
+            feature[:] = by_code[codes]
+        return
     values = _days(column) if plan["kind"] == "date" else column.to_numpy()
-    blocks = [values[:, None][:, : plan["parts"].count("")]]
-    blocks += [_on_circle(values, cycle) for cycle in plan["cycles"]]
-    missing = np.isnan(values)[:, None]
-    filled = np.where(missing, plan["fill"], np.hstack(blocks))
-    return np.hstack([filled, missing]) if plan["flags_missing"] else filled
+    is_missing = np.isnan(values)
+    features = [values] if "" in plan["parts"] else []
+    features += [wave for cycle in plan["cycles"] for wave in _on_circle(values, cycle).T]
+    for place, (feature, fill) in enumerate(zip(features, plan["fill"], strict=True)):
+        out[:, place] = np.where(is_missing, fill, feature)
+    if plan["flags_missing"]:
+        out[:, -1] = is_missing
 
 
 def _label_codes(column: pd.Series, labels: list[str]) -> np.ndarray:
     """Each cell's place in `labels`, or -1."""
     codes, seen = pd.factorize(column.fillna(MISSING_LABEL))
-    matched = [match_name(label, labels) for label in seen]
-    return np.array([-1 if label is None else labels.index(label) for label in matched], int)[codes]
+    return match_places(seen, labels)[codes]
 
 
 def _days(dates: pd.Series) -> np.ndarray:
@@ -142,9 +160,10 @@ def _on_circle(days: np.ndarray, cycle: str) -> np.ndarray:
     return np.column_stack([np.sin(angle), np.cos(angle)]).round(9)  # zero stays exactly zero
 
 
-def _covers(days: np.ndarray, cycle: str) -> bool:
+def _covers(distinct: np.ndarray, cycle: str) -> bool:
     """Whether the dates go round the cycle, and are fine enough to fall on several points of it."""
-    period, distinct = CYCLE_DAYS[cycle], np.unique(days)
-    if np.ptp(days) < 0.9 * period or np.diff(distinct).min() > 0.6 * period:
+    period = CYCLE_DAYS[cycle]
+    if np.ptp(distinct) < 0.9 * period or np.diff(distinct).min() > 0.6 * period:
         return False
-    return bool(np.ptp(_on_circle(distinct, cycle), axis=0).max() > 0.1)
+    phases = (distinct - distinct[0]) / period % 1
+    return bool((np.abs(phases - 0.5) < 0.484).any())

@@ -6,7 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from jaxwolf.io.table import ROW_INDEX, Table, list_names
+from jaxwolf.io.names import ROW_INDEX, list_names
+from jaxwolf.io.numbers import matches
+from jaxwolf.io.table import Table
 
 SAVED_INDEX = re.compile(
     rf"{re.escape(ROW_INDEX)}|unnamed: ?\d+(\.\d+)?|level_0|_*index_level_\d_*"
@@ -24,7 +26,18 @@ POSSIBLE_ID_NAME = re.compile(
 QUANTITY_NAME = re.compile(
     r"(?i)^[xt]\d*$|(^|[ _])(year|month|week|day|hour|time|age|cycle|step)|[年月天]|时间"
 )
+_FIGURES = (
+    r"\d[.,:±]\d"  # a decimal or a time
+    r"|^[<>≤≥~≈] ?\d"  # a bound
+    r"|\d[-/]\d\d?[-/]\d\d?(\D|$)|\d\d[-/]\d\d[-/](19|20)\d\d|^\d{4}-?W\d"  # a date
+    r"|^-?\d+( +-?\d+)+$"  # numbers side by side
+)
+_NO_FIGURES = (
+    r"\pL{3}.*\PL\pL{2}.*\PL\pL{2}|\pL{10}|\p{Han}{5}"  # a sentence
+    r"|[@/\\]\pL{4}|\.\pL{3}|^v?\d+(\.\d+){2,}$"  # an address, a file or a version
+)
 ID = "an id"
+FREE_TEXT = "text that seldom repeats"
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 10
 MOST_LABELS = 20
@@ -45,6 +58,8 @@ def choose_features(
             features[name] = table.column(name, "text" if is_label else table.kind(name))
             is_first = name == next(iter(table.cells))
             reason = None if is_forced else _reason_by_values(features[name], is_first, table)
+        if reason == FREE_TEXT:
+            _refuse_figures(table, name)
         if reason:
             reasons.setdefault(reason, []).append(name)
             features.pop(name, None)
@@ -54,7 +69,7 @@ def choose_features(
     ]
     if not features:
         raise ValueError(" ".join([f"{table.source} has no column to learn from.", *notes]))
-    return pd.DataFrame(features), notes
+    return pd.DataFrame(features, copy=False), notes
 
 
 def repeating_id(table: Table, exclude: Collection[str]) -> str | None:
@@ -71,6 +86,20 @@ def repeating_id(table: Table, exclude: Collection[str]) -> str | None:
     )
 
 
+def _refuse_figures(table: Table, name: str) -> None:
+    """Leaving out numbers or times that could not be read would be a misread."""
+    cells = table.sample(name)
+    figures = cells.filter(matches(cells, _FIGURES))
+    if 2 * len(figures) > len(cells):
+        figures = figures.filter(~matches(figures, _NO_FIGURES))
+    if 2 * len(figures) > len(cells):
+        raise ValueError(
+            f"{table.source}, column {name!r}: cells such as {figures[0].as_py()[:60]!r} look like "
+            "numbers or times, but cannot be read. Give --time-format for times, --separator if "
+            "they are several cells, or write plain numbers. --drop leaves the column out."
+        )
+
+
 def _are_few(labels: pd.Series) -> bool:
     """So few that they name categories, such as three shops, and not individuals."""
     return labels.nunique() < min(FEWEST_GROUPS, labels.count() / 2)
@@ -80,12 +109,11 @@ def _reason_by_name(table: Table, name: str) -> str | None:
     is_index = SAVED_INDEX.fullmatch(name.lower())
     if not (is_index or ID_NAME.search(name) or POSSIBLE_ID_NAME.search(name)):
         return None
-    labels = table.labels(name).dropna()
-    if labels.str.fullmatch(r"-?\d*[.,]\d+").any() or table.kind(name) == "date":
+    if matches(table.sample(name), r"^-?\d*[.,]\d*[1-9]\d*$").any() or table.kind(name) == "date":
         return None  # an inner diameter, or a frame that was indexed by time
     if is_index:
         return "a saved row index"
-    return ID if ID_NAME.search(name) or _is_nearly_unique(labels) else None
+    return ID if ID_NAME.search(name) or _is_nearly_unique(table.labels(name).dropna()) else None
 
 
 def _reason_by_values(column: pd.Series, is_first: bool, table: Table) -> str | None:
@@ -95,8 +123,8 @@ def _reason_by_values(column: pd.Series, is_first: bool, table: Table) -> str | 
     if values.dtype.kind != "f":
         distinct = values.nunique()
         is_free_text = distinct == len(values) or distinct > max(MOST_LABELS, len(values) / 2)
-        return "text that seldom repeats" if is_free_text else None
-    if (values % 1).any() or not _is_nearly_unique(values):
+        return FREE_TEXT if is_free_text else None
+    if (values[:100] % 1).any() or (values % 1).any() or not _is_nearly_unique(values):
         return None
     if is_first and not table.has_header and values.min() >= 10_000:
         return ID

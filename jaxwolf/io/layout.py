@@ -1,4 +1,4 @@
-"""Where the table lies in a grid of cells: below titles, between a header and a total."""
+"""Where a table starts in a grid of cells: below titles, a header and units."""
 
 import re
 from typing import NamedTuple
@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from jaxwolf.io.dates import CLOCK, DATE
+from jaxwolf.io.clock import CLOCK
+from jaxwolf.io.dates import DATE
+from jaxwolf.io.grid import Grid
 from jaxwolf.io.numbers import is_blank, matches, read_numbers
 
 TOP_ROWS = 100
+TOP_CELLS = 50_000
+FEWEST_TOP_ROWS = 20
 TITLE_ROWS = 5
-SUMMARY = re.compile(
-    r"(?i)((grand )?totals?|sum|average|avg|mean|median|count|(min|max)(imum)?|sd|variance"
-    r"|st(andar)?d\.?( ?d?ev(iation)?)?"
-    r"|合计|总计|总和|合計|總計|平均值?|均值|标准差|最[大小]值)\.? ?[:：]?"
-)
-MAY_BE_NAME = re.compile("(?i)min|max|sd")
+UNIT = re.compile(r"[(\[].*[)\]]|")
 
 
 class Layout(NamedTuple):
@@ -26,85 +25,136 @@ class Layout(NamedTuple):
     first_data: int
 
 
-def find_layout(
-    top: np.ndarray, row_numbers: np.ndarray, lengths: np.ndarray, missing: tuple[str, ...]
-) -> Layout:
-    """The header is the fullest row above the data that has words where the data has values.
+class Excerpt:
+    """Some rows of a grid. A cell is a value (a number, a date or a time), a word, or blank."""
 
-    `top` holds the first rows that are not empty, padded from their `lengths` to one width.
-    """
-    cells = pa.array(top.ravel(), pa.large_string())
-    numbers = read_numbers(cells).settle(".").reshape(top.shape)
-    is_value = np.isfinite(numbers) | matches(cells, f"{DATE}|{CLOCK}").reshape(top.shape)
-    is_word = ~is_value & ~is_blank(cells, missing).reshape(top.shape)
-    body = slice(len(top) // 2, None)
-    holds_values = is_value[body].sum(0) >= np.maximum(is_word[body].sum(0), 1)
-    values, words = is_value[:, holds_values].sum(1), is_word[:, holds_values].sum(1)
-    filled = (top != "").sum(1)
-    reach = top.shape[1] - np.argmax(top[:, ::-1] != "", axis=1)
-    usual = np.median(filled[body])
-    if not holds_values.any():
-        first = int(np.argmax(filled >= usual))
-        recurs = (top[first + 1 :] == top[first]).any(0)[top[first] != ""]
-        return Layout(None, first) if recurs.mean() > 0.5 else Layout(first, first + 1)
+    def __init__(self, grid: Grid, start: int, stop: int, missing: tuple[str, ...]) -> None:
+        self.cells = grid.rows(start, stop)
+        self.row_numbers = grid.numbers[start:stop]
+        self.lengths = grid.lengths[start:stop]
+        self.reach = grid.reach[start:stop]
+        shape = self.cells.shape
+        cells = pa.array(self.cells.ravel(), pa.string())
+        self.numbers = read_numbers(cells).settle(".").reshape(shape)
+        self.is_value = np.isfinite(self.numbers) | matches(cells, f"{DATE}|{CLOCK}").reshape(shape)
+        self.is_word = ~self.is_value & ~is_blank(cells, missing).reshape(shape)
 
-    blocks = row_numbers - np.arange(len(top))  # grows at each empty row
-    is_data = (filled >= usual) & (values > words)
-    second_block = int(np.argmax(blocks > blocks[0]))
-    if 0 < second_block <= TITLE_ROWS and words[second_block] and not values[second_block]:
-        is_data[:second_block] = False  # "Exported, 2024" above a header is not data
-    first_full = int(np.argmax(is_data))
-    is_wide = (filled * 2 > usual) & (reach <= np.median(lengths[body]))
+    def value_columns(self, rows: slice) -> np.ndarray:
+        n_values = self.is_value[rows].sum(axis=0)
+        return n_values >= np.maximum(self.is_word[rows].sum(axis=0), 1)
+
+
+class Top(Excerpt):
+    """The first rows. Their later half shows what a row of data is like."""
+
+    def __init__(self, grid: Grid, missing: tuple[str, ...]) -> None:
+        n_rows = np.clip(TOP_CELLS // grid.width, FEWEST_TOP_ROWS, TOP_ROWS)
+        super().__init__(grid, 0, n_rows, missing)
+        body = slice(len(self.cells) // 2, None)
+        self.holds_values = self.value_columns(body)
+        # For each row, counted in the columns that hold values.
+        self.values = self.is_value[:, self.holds_values].sum(axis=1)
+        self.words = self.is_word[:, self.holds_values].sum(axis=1)
+        filled = (self.cells != "").sum(axis=1)
+        self.is_full = filled >= np.median(filled[body])
+        self.is_wide = (2 * filled > np.median(filled[body])) & (
+            self.reach <= np.median(self.lengths[body])
+        )
+        self.paragraph = self.row_numbers - np.arange(len(self.cells))  # grows at each empty row
+
+
+def find_layout(grid: Grid, header_row: int | None, missing: tuple[str, ...]) -> Layout:
+    if header_row == 0:
+        return Layout(None, 0)
+    if header_row is not None:
+        if header_row not in grid.numbers:
+            raise ValueError(f"--header-row {header_row} names a row that is empty.")
+        header = int(np.searchsorted(grid.numbers, header_row))
+        return Layout(header, header + 1)
+    top = Top(grid, missing)
+    return _all_words(top) or _words_above_values(top) or _numbered_header(top) or _no_header(top)
+
+
+def _all_words(top: Top) -> Layout | None:
+    """In a table of labels, the first full row is a header unless its cells come again."""
+    if top.holds_values.any():
+        return None
+    first = int(np.argmax(top.is_full))
+    recurs = (top.cells[first + 1 :] == top.cells[first]).any(axis=0)[top.cells[first] != ""]
+    return Layout(None, first) if recurs.mean() > 0.5 else Layout(first, first + 1)
+
+
+def _words_above_values(top: Top) -> Layout | None:
+    """The header is the fullest row above the data that has words where the data have values."""
     headings = [
         row
-        for row in range(first_full)
-        if is_wide[row]
-        and is_word[row].any()
-        and (words[row] >= max(values[row], 1) or _is_heading(top, row, values))
+        for row in range(_first_full_row(top))
+        if top.is_wide[row]
+        and top.is_word[row].any()
+        and (top.words[row] >= max(top.values[row], 1) or _is_heading(top, row))
     ]
-    if headings:
-        header = max(headings, key=lambda row: (len(set(top[row]) - {""}), blocks[row], -row))
-        below = header + 1
-        has_units = words[below] and holds_values.sum() > 1 and _is_heading(top, below, values)
-        return Layout(header, below + bool(has_units))
+    if not headings:
+        return None
+    header = max(
+        headings, key=lambda row: (len({*top.cells[row]} - {""}), top.paragraph[row], -row)
+    )
+    first = header + 1
+    while first < len(top.cells) - 1 and _is_second_header(top, first):
+        first += 1
+    return Layout(header, first)
 
-    first = int(np.argmax((values > 0) & (is_wide | (words == 0))))
-    if _is_numbered_header(numbers[first:], bool(words[first])):
-        return Layout(first, first + 1)
-    if words[first]:
+
+def _numbered_header(top: Top) -> Layout | None:
+    """Names such as 0, 1, 2, or wavelengths or years beside a named target."""
+    first = _first_row_with_values(top)
+    steps = [np.diff(row[np.isfinite(row)]) for row in top.numbers[first : first + 10]]
+    if top.words[first]:
+        is_header = (steps[0] > 0).all() or (steps[0] < 0).all()
+    else:
+        is_even = [len(step) > 1 and step[0] > 0 and (step == step[0]).all() for step in steps]
+        counts_up = is_even[0] and steps[0][0] == 1
+        has_usual_start = counts_up and np.nanmin(top.numbers[first]) in (0, *range(1900, 2100))
+        is_long = is_even[0] and len(steps[0]) > 4
+        is_header = (has_usual_start or is_long) and len(steps) > 1 and not any(is_even[1:])
+    return Layout(first, first + 1) if is_header else None
+
+
+def _no_header(top: Top) -> Layout:
+    first = _first_row_with_values(top)
+    if top.words[first]:
+        number = top.row_numbers[first]
         raise ValueError(
-            f"row {row_numbers[first]} mixes numbers with {str(top[first][is_word[first]][0])!r}, "
-            f"so it may be the header or data. Say which with --header-row {row_numbers[first]} "
-            "or --header-row 0."
+            f"row {number} mixes numbers with {str(top.cells[first][top.is_word[first]][0])!r}, so "
+            f"it may be the header or data. Say which with --header-row {number} or --header-row 0."
         )
-    while first and is_wide[first - 1]:  # rows of data whose numbers are all missing
+    while first and top.is_wide[first - 1]:  # rows of data whose numbers are all missing
         first -= 1
     return Layout(None, first)
 
 
-def _is_heading(top: np.ndarray, row: int, values: np.ndarray) -> bool:
+def _first_full_row(top: Top) -> int:
+    is_data = top.is_full & (top.values > top.words)
+    second = int(np.argmax(top.paragraph > top.paragraph[0]))
+    if 0 < second <= TITLE_ROWS and top.words[second] and not top.values[second]:
+        is_data[:second] = False  # "Exported, 2024" above a header is not data
+    return int(np.argmax(is_data))
+
+
+def _first_row_with_values(top: Top) -> int:
+    return int(np.argmax((top.values > 0) & (top.is_wide | (top.words == 0))))
+
+
+def _is_heading(top: Top, row: int) -> bool:
     """Whether a row has no values, and none of its cells comes again below."""
-    return not values[row] and not ((top[row + 1 :] == top[row]) & (top[row] != "")).any()
+    recurs = (top.cells[row + 1 :] == top.cells[row]) & (top.cells[row] != "")
+    return not top.values[row] and not recurs.any()
 
 
-def _is_numbered_header(numbers: np.ndarray, has_word: bool) -> bool:
-    """Names such as 0, 1, 2, or wavelengths or years beside a named target."""
-    steps = [np.diff(row[np.isfinite(row)]) for row in numbers[:10]]
-    if has_word:
-        return bool((steps[0] > 0).all() or (steps[0] < 0).all())
-    is_even = [len(step) > 1 and step[0] > 0 and (step == step[0]).all() for step in steps]
-    counts_up = is_even[0] and steps[0][0] == 1 and np.nanmin(numbers[0]) in (0, *range(1900, 2100))
-    is_long = len(steps[0]) > 4 and is_even[0]
-    return bool(counts_up or is_long) and len(steps) > 1 and not any(is_even[1:])
-
-
-def count_summary_rows(columns: list[pa.Array]) -> int:
-    """The last rows that open with a word such as "total", which their column has nowhere else."""
-    words = []
-    for row in range(len(columns[0]) - 1, 1, -1):
-        opening = next((column for column in columns if column[row].as_py()), columns[0])
-        word = opening[row].as_py()
-        if not SUMMARY.fullmatch(word) or opening.index(word).as_py() < row:
-            break
-        words.append(word)
-    return 0 if all(MAY_BE_NAME.fullmatch(word) for word in words) else len(words)
+def _is_second_header(top: Top, row: int) -> bool:
+    """Units, or more names. A label beside one word is more likely data with a stray word."""
+    if top.values[row] or not top.words[row]:
+        return False
+    labels = top.cells[row, ~top.holds_values]
+    recurs = (top.cells[row + 1 :, ~top.holds_values] == labels) & (labels != "")
+    is_bracketed = all(map(UNIT.fullmatch, top.cells[row, top.holds_values]))
+    return not recurs.any() and (top.holds_values.sum() > 1 or is_bracketed or not any(labels))

@@ -46,7 +46,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 def _as_text(cells: pd.Series) -> pd.Series:
     """An apostrophe before whatever a spreadsheet would run as a formula."""
     cells = cells.astype(str)
-    text = pa.array(cells.tolist(), pa.large_string())
+    text = pa.array(cells.tolist(), pa.string())
     is_formula = matches(text, r"(?s)^\s*[-+=@].") & ~read_numbers(text).is_number
     return cells.mask(is_formula, "'" + cells)
 

@@ -1,25 +1,27 @@
-"""A table of text cells, and each column read as numbers, dates or labels."""
+"""A table of cells, and each column read as numbers, dates or labels."""
 
 import difflib
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxwolf.io.cells import ReadOptions, column_as_text
-from jaxwolf.io.dates import CLOCK, DATE, read_clock_hours, read_dates
+from jaxwolf.io.cells import Cells, ReadOptions, as_text, cells_of, is_typed
+from jaxwolf.io.clock import CLOCK, read_clock
+from jaxwolf.io.dates import DATE, Stamps, read_formatted, read_stamps, without_jitter
+from jaxwolf.io.labels import read_labels
+from jaxwolf.io.markers import Markers, doubtful_value, find_markers, spell
+from jaxwolf.io.names import list_names, list_rows, match_name, name_columns
 from jaxwolf.io.numbers import (
     MISSING,
     WITH_UNIT,
-    is_among,
+    holds,
     is_blank,
     matches,
     mixes_thousands,
@@ -27,73 +29,45 @@ from jaxwolf.io.numbers import (
     read_plain,
 )
 
-ROW_INDEX = "(row index)"
-SWITCHES = ("true", "false", "yes", "no")
-SAMPLE_CELLS = 2000
+SAMPLE_CELLS = 500
 FEW_VALUES = 10
-
-
-def loosely(name: str) -> str:
-    """A name without what people vary: letter case, spaces, underscores, full-width forms."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def match_name(wanted: str, names: Collection[str]) -> str | None:
-    """The name itself, or the only one that loosely equals it."""
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if loosely(name) == loosely(wanted)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def list_names(names: Iterable[object], most: int = 8) -> str:
-    quoted = [repr(str(name)) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
-
-
-def list_rows(numbers: np.ndarray, most: int = 10) -> str:
-    listed = ", ".join(map(str, numbers[:most])) + " and others" * (len(numbers) > most)
-    return f"row{'s' * (len(numbers) > 1)} {listed}"
-
-
-def name_columns(heading: list[str], has_header: bool) -> list[str]:
-    names = [" ".join(name.split()) or f"c{place}" for place, name in enumerate(heading, 1)]
-    if has_header and heading and not heading[0]:
-        names[0] = ROW_INDEX
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(
-            f"more than one column is called {list_names(repeated)}. Rename them, or give "
-            "--header-row if the names are in another row."
-        )
-    return names
+FEW_UNITS = 3
+DATED_INDEXES = ("date", "datetime", "datetime64", "period")
+MAY_GROUP = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1.250 and 1,250
 
 
 @dataclass
 class Table:
     """Cells stay text until a column's kind is known, so that the label 007 never becomes 7."""
 
-    cells: dict[str, pa.Array]
+    cells: dict[str, Cells]
     row_numbers: np.ndarray
     options: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
     has_header: bool = True
     source: str = "the table"
+    nominal: frozenset[str] = frozenset()  # columns that the file declares to be labels
+    is_sparse: bool = False  # whether a column of zeros may be absent
     doubts_points: bool = False  # a related table had decimal commas
+    markers: dict[str, Markers] = field(default_factory=dict)  # found so far, or a related table's
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, options: ReadOptions | None = None) -> "Table":
-        if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+        if any(frame.index.names) or frame.index.inferred_type in DATED_INDEXES:
             levels = [name for name in frame.index.names if name in frame.columns]
             frame = frame.reset_index(drop=bool(levels))
         has_header = not isinstance(frame.columns, pd.RangeIndex)
         names = name_columns([str(name) * has_header for name in frame.columns], has_header)
-        cells = dict(zip(names, (column_as_text(each) for _, each in frame.items()), strict=True))
+        cells = dict(zip(names, (cells_of(each) for _, each in frame.items()), strict=True))
         return cls(cells, np.arange(len(frame)) + 1, options or ReadOptions(), [], has_header)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     def take(self, rows: np.ndarray) -> "Table":
+        """`rows` are in order."""
+        if len(rows) == len(self):
+            return self
         cells = {name: column.take(rows) for name, column in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
@@ -112,26 +86,36 @@ class Table:
 
     def kind(self, name: str) -> str:
         """What most cells are: "number", "date" or "text". A stray word changes nothing."""
-        if read_plain(self.cells[name]) is not None:
-            return "number"
-        cells = self.cells[name].filter(~is_blank(self.cells[name], self.options.missing))
-        cells = cells[:: len(cells) // SAMPLE_CELLS + 1]
-        if not len(cells):
+        if name in self.nominal or not len(cells := self.sample(name)):
             return "text"
-        if read_numbers(cells).is_number.mean() >= 0.5 or matches(cells, CLOCK).mean() >= 0.5:
+        if self._has_time_format(name):
+            return "date"
+        if read_plain(cells) is not None or read_numbers(cells).is_number.mean() >= 0.5:
             return "number"
         if matches(cells, DATE).mean() >= 0.5:
             return "date"
-        return "number" if _are_measurements(cells) else "text"
+        return (
+            "number" if matches(cells, CLOCK).mean() >= 0.5 or _are_measurements(cells) else "text"
+        )
+
+    def sample(self, name: str) -> Cells:
+        """Some cells from all over a column, none of them blank."""
+        if name not in self._samples:
+            cells = as_text(_spread(self.cells[name]))
+            if (blank := is_blank(cells, self.options.missing)).mean() > 0.5:
+                cells = self.text_cells(name)
+                blank = is_blank(cells, self.options.missing)
+            self._samples[name] = _spread(cells.filter(~blank))
+        return self._samples[name]
 
     def column(self, name: str, kind: str) -> pd.Series:
-        readers: dict[str, Callable[[str], Any]] = {
+        readers: dict[str, Callable[[str], np.ndarray | pd.Series]] = {
             "number": self.numbers,
             "date": self.dates,
             "text": self.labels,
             "code": self.codes,
         }
-        return pd.Series(readers[kind](name), name=name)
+        return pd.Series(readers[kind](name), name=name, copy=False)
 
     def require(self, name: str, column: pd.Series, reason: str) -> pd.Series:
         """The column, if none of its cells is missing."""
@@ -140,113 +124,185 @@ class Table:
             raise ValueError(f"{self.source}, row {row}: {name!r} is missing, and {reason}.")
         return column
 
+    def text_cells(self, name: str) -> Cells:
+        return as_text(self.cells[name])
+
     def text(self, name: str) -> pd.Series:
-        return self.cells[name].to_pandas()
+        return self.text_cells(name).to_pandas()
 
-    def numbers(self, name: str) -> np.ndarray:
-        may_group = self._may_group_by_points or mixes_thousands(self.cells[name][:SAMPLE_CELLS])
-        values = None if may_group else read_plain(self.cells[name])
-        if values is None:
-            values = self._written_numbers(name)
-        return np.where(np.isin(values, self._missing_numbers), np.nan, values)
-
-    def _written_numbers(self, name: str) -> np.ndarray:
-        cells = self.cells[name]
-        blank = is_blank(cells, self.options.missing)
-        readings = read_numbers(cells)
-        if (ambiguous := readings.is_ambiguous & ~blank).any():
-            values = readings.settle(self._decimal_mark(name, readings.marks, ambiguous))
-        elif readings.is_number.any() or blank.all():
-            values = readings.settle(".")
-        else:
-            values = read_clock_hours(self.text(name)).to_numpy()
-        values = np.where(blank, np.nan, values)
-        self._refuse_strays(name, np.isnan(values) & ~blank, "numbers")
-        return values
-
-    def dates(self, name: str) -> pd.Series:
-        blank = is_blank(self.cells[name], self.options.missing)
-        try:
-            dates = read_dates(self.text(name).mask(blank, ""), self.options.date_order)
-        except ValueError as error:
-            raise ValueError(f"{self.source}, column {name!r}: {error}") from error
-        self._refuse_strays(name, dates.isna().to_numpy() & ~blank, "dates")
-        return dates
-
-    def labels(self, name: str, markers: tuple[str, ...] = MISSING) -> pd.Series:
-        """Text, with one spelling for 2 and 2.0, and for yes, Yes and YES."""
-        cells = pc.replace_substring_regex(self.cells[name], r"^(-?\d+)\.0*$", r"\1")
-        cells = pc.replace_substring_regex(cells, r"^(-?\d+\.\d*[1-9])0+$", r"\1")
-        labels = cells.to_pandas().mask(is_among(cells, markers + self.options.missing))
-        switches = labels[labels.str.lower().isin(SWITCHES)]
-        return labels.mask(
-            labels.index.isin(switches.index),
-            switches.groupby(switches.str.lower()).transform(lambda same: same.mode().iloc[0]),
-        )
+    def labels(self, name: str) -> pd.Series:
+        return read_labels(self.text_cells(name), MISSING + self.options.missing)
 
     def codes(self, name: str) -> pd.Series:
         """Labels among which NA is one, and no marker of a missing cell."""
-        return self.labels(name, tuple(marker for marker in MISSING if marker != "NA"))
+        markers = tuple(marker for marker in MISSING if marker != "NA")
+        return read_labels(self.text_cells(name), markers + self.options.missing)
+
+    def dates(self, name: str) -> pd.Series:
+        """Times with an offset become UTC."""
+        return without_jitter(self.stamps(name).utc)
+
+    def stamps(self, name: str) -> Stamps:
+        cells = self._without_blanks(name)
+        try:
+            if self._has_time_format(name):
+                stamps = read_formatted(cells, str(self.options.time_format))
+            else:
+                stamps = read_stamps(cells, self.options.date_order)
+        except ValueError as error:
+            raise ValueError(f"{self.source}, column {name!r}: {error}") from error
+        self._refuse_strays(name, cells, stamps.local.isna().to_numpy(), "date")
+        return stamps
+
+    def numbers(self, name: str) -> np.ndarray:
+        """NaN where a cell is blank, or holds a marker such as -999."""
+        values = self.written_numbers(name)
+        is_new = name not in self.markers
+        if is_new:
+            self.markers[name] = find_markers(values, self.options.real)
+        is_marked = self.markers[name].mask(values) & ~np.isin(values, self.options.real)
+        if is_marked.any():
+            marks = [spell(value) for value in np.unique(values[is_marked])]
+            self.notes.append(
+                f"Took {' and '.join(marks)} in {name!r} as missing, far outside its other values "
+                f"({list_rows(self.row_numbers[is_marked], 3)}); --real {marks[0]} keeps it."
+            )
+            values = np.where(is_marked, np.nan, values)
+        if is_new and (value := doubtful_value(values, self.options.real)):
+            self._refuse(
+                name,
+                values == value,
+                "repeats far outside the other values, so it may mark a missing one. Give "
+                f"--missing {spell(value)} if it does, or --real {spell(value)} if it is data.",
+            )
+        return values
+
+    def written_numbers(self, name: str) -> np.ndarray:
+        cells = self.cells[name]
+        decimal = "." if is_typed(cells) else self._plain_mark(name)
+        values = read_plain(cells, decimal) if decimal else None
+        if values is None:
+            cells = self._without_blanks(name)
+            values = read_plain(cells, decimal) if decimal else None
+        if values is None:
+            values = self._spelled_numbers(name, cells)
+        if self.options.missing:  # -999 may be spelled -999.0 in the file
+            markers = read_numbers(pa.array(self.options.missing, pa.string())).point
+            values = np.where(np.isin(values, markers), np.nan, values)
+        return values
 
     @property
     def has_decimal_commas(self) -> bool:
         if self.options.decimal:
             return self.options.decimal == ","
-        return self._may_group_by_points and "," in self._file_marks
+        return self._has_commas and "," in self._file_marks
 
     @cached_property
-    def _missing_numbers(self) -> np.ndarray:
-        """The user's markers as numbers, since -999 may be spelled -999.0 in the file."""
-        return read_numbers(pa.array(self.options.missing, pa.large_string())).point
+    def _samples(self) -> dict[str, Cells]:
+        return {}
 
     @cached_property
-    def _may_group_by_points(self) -> bool:
-        has_commas = any(pc.any(pc.match_substring(c, ",")).as_py() for c in self.cells.values())
-        return has_commas or self.options.decimal == "," or self.doubts_points
+    def _has_commas(self) -> bool:
+        return any(holds(self.sample(name), ",") for name in self.cells)
 
     @cached_property
     def _file_marks(self) -> set[str]:
-        numeric = (cells for name, cells in self.cells.items() if self.kind(name) == "number")
-        return set().union(*(read_numbers(cells[:SAMPLE_CELLS]).marks for cells in numeric))
+        written = (name for name, cells in self.cells.items() if not is_typed(cells))
+        numeric = (name for name in written if self.kind(name) == "number")
+        return set().union(*(read_numbers(self.sample(name)).marks for name in numeric))
 
-    def _decimal_mark(self, name: str, marks: set[str], ambiguous: np.ndarray) -> str:
+    def _has_time_format(self, name: str) -> bool:
+        if not (time_format := self.options.time_format):
+            return False
+        return read_formatted(self.sample(name), time_format).local.notna().mean() >= 0.9
+
+    def _without_blanks(self, name: str) -> Cells:
+        cells = self.text_cells(name)
+        blank = is_blank(cells, self.options.missing)
+        return pc.if_else(blank, None, cells) if blank.any() else cells
+
+    def _plain_mark(self, name: str) -> str | None:
+        """The decimal mark, if a sample of the column leaves no doubt about it."""
+        if self.options.decimal:
+            return self.options.decimal
+        cells = self.sample(name)
+        clear = cells.filter(~matches(cells, MAY_GROUP))
+        if found := next((mark for mark in ",." if holds(clear, mark)), None):
+            return found
+        if holds(cells, ",") or self.doubts_points or mixes_thousands(cells):
+            return None
+        return None if self._has_commas and "," in self._file_marks else "."
+
+    def _spelled_numbers(self, name: str, cells: Cells) -> np.ndarray:
+        if matches(self.sample(name), CLOCK).sum() > len(self.sample(name)) / 2:
+            values, _ = read_clock(pc.if_else(matches(cells, CLOCK), cells, None))
+        else:
+            readings = read_numbers(cells)
+            is_ambiguous = readings.is_ambiguous
+            is_clear = not is_ambiguous.any()
+            values = readings.settle(
+                "." if is_clear else self._decimal_mark(name, readings.marks, is_ambiguous)
+            )
+        self._refuse_strays(name, cells, np.isnan(values), "number")
+        return values
+
+    def _decimal_mark(self, name: str, marks: set[str], is_ambiguous: np.ndarray) -> str:
         """Whether 1,234 is about one or about a thousand: by the column, else by the file."""
         if self.options.decimal:
             return self.options.decimal
         marks = marks or self._file_marks
-        cells = self.cells[name]
-        if not (marks or self.doubts_points or matches(cells, ",").any() or mixes_thousands(cells)):
+        cells = self.text_cells(name)
+        if not (marks or self.doubts_points or holds(cells, ",") or mixes_thousands(cells)):
             return "."
         if len(marks) != 1:
             problem = "may have a decimal or a thousands mark"
-            self._refuse(name, ambiguous, f"{problem}. Say which is decimal: --decimal . or ,")
+            self._refuse(name, is_ambiguous, f"{problem}. Say which is decimal: --decimal . or ,")
         return next(iter(marks))
 
-    def _refuse_strays(self, name: str, strays: np.ndarray, others: str) -> None:
+    def _refuse_strays(self, name: str, cells: Cells, is_unread: np.ndarray, kind: str) -> None:
+        strays = is_unread & cells.is_valid().to_numpy(zero_copy_only=False)
         if not strays.any():
             return
-        first = self.cells[name].filter(strays)[:1]
-        if others == "numbers" and matches(first, WITH_UNIT)[0] and strays.mean() > 0.5:
-            way_out = "Move the unit into the column's name"
-        else:
-            way_out = f"Mend it, or if it means no value give --missing {first[0].as_py()!r}"
+        first = cells.filter(strays)[:1]
+        way_out = f"Mend it, or if it means no value give --missing {first[0].as_py()!r}"
+        if strays.mean() > 0.5 and kind == "date":
+            way_out = "Describe the spelling with --time-format"
+        elif strays.mean() > 0.5 and matches(first, WITH_UNIT)[0]:
+            way_out = "Write bare numbers, all in one unit, and name that unit in the header"
         more = f" (nor are {strays.sum() - 1} more cells)" if strays.sum() > 1 else ""
         self._refuse(
             name,
             strays,
-            f"is not a {others[:-1]}{more}, in a column of {others}. {way_out}; "
+            f"is not a {kind}{more}, in a column of {kind}s. {way_out}; "
             "fit also takes --categorical or --drop for the column.",
         )
 
     def _refuse(self, name: str, where: np.ndarray, problem: str) -> NoReturn:
         row = int(np.argmax(where))
-        cell = self.cells[name][row].as_py()[:60]
+        cell = self.text_cells(name)[row].as_py()[:60]
         place = f"{self.source}, row {self.row_numbers[row]}, column {name!r}"
         raise ValueError(f"{place}: {cell!r} {problem}")
 
 
-def _are_measurements(cells: pa.Array) -> bool:
+def _spread(cells: Cells) -> Cells:
+    """At random, since even steps could fall in with a cycle of the rows."""
+    if len(cells) <= SAMPLE_CELLS:
+        return cells
+    rows = np.sort(np.random.default_rng(0).choice(len(cells), SAMPLE_CELLS, replace=False))
+    if isinstance(cells, pa.Array):
+        return cells.take(rows)
+    # Taking from all the chunks at once would join them first.
+    starts = np.cumsum([0, *map(len, cells.chunks)])
+    parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+    taken = (
+        chunk.take(own - start)
+        for chunk, own, start in zip(cells.chunks, parts, starts, strict=False)
+    )
+    return pa.concat_arrays(list(taken))
+
+
+def _are_measurements(cells: Cells) -> bool:
     """Many values such as "12.5 kg", which would make useless categories."""
-    units = pc.extract_regex(cells, WITH_UNIT).drop_null()
-    is_common = len(units) * 2 > len(cells) and len(units.field("unit").unique()) <= 2
+    units = pc.struct_field(pc.extract_regex(cells, WITH_UNIT), "unit").drop_null()
+    is_common = len(units) * 2 > len(cells) and len(units.unique()) <= FEW_UNITS
     return is_common and len(cells.unique()) > FEW_VALUES

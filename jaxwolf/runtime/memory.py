@@ -8,14 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import bitmath
 import numpy as np
 import psutil
 
 from jaxwolf.runtime.devices import Device, Devices, home_device
 
 USABLE_SHARE = 0.7
-UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
-UNITS |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
 
 
 class CgroupFiles(NamedTuple):
@@ -124,7 +123,8 @@ def _read_bytes(path: Path, default: float) -> float:
 
 
 def _parse_size(memory: float | str) -> int:
-    match = re.fullmatch(r"([\d.]+(?:e\+?\d+)?) *([kmgt]i?)?b?", str(memory).strip().lower())
-    if not match or not float(match[1]):
-        raise ValueError(f"memory must be a number of bytes or a size like '2GB'; got {memory!r}.")
-    return int(float(match[1]) * UNITS[match[2] or ""])
+    with suppress(ValueError, OverflowError):
+        size = bitmath.parse_string(memory, system=bitmath.SI, strict=False).bytes
+        if size > 0:
+            return int(size)
+    raise ValueError(f"memory must be a number of bytes or a size like '2GB'; got {memory!r}.")

@@ -21,7 +21,8 @@ from jaxwolf.forecasting.forecaster import WolfForecaster
 from jaxwolf.forecasting.series import History, Timeline
 from jaxwolf.forecasting.windows import Windows
 from jaxwolf.io.encoder import TableEncoder
-from jaxwolf.io.table_model import TableModel
+from jaxwolf.io.markers import Markers
+from jaxwolf.io.table_model import Conventions, TableModel
 from jaxwolf.lssvm.local_solution import Cells, LocalSolution
 from jaxwolf.lssvm.solution import Expansion
 from jaxwolf.optimize.base import Result
@@ -65,8 +66,11 @@ def from_record(record: schema.Estimator | schema.Forecaster, kernel: UserKernel
         name: {key: value for key, value in asdict(column).items() if value is not None}
         for name, column in table.encoding.items()
     }
-    conventions = table.columns, table.missing, table.decimal_commas
-    return TableModel(encoder, estimator, table.targets, *conventions)
+    markers = {name: Markers(*astuple(each)) for name, each in table.markers.items()}
+    conventions = Conventions(
+        table.missing, table.decimal_commas, table.real, table.time_format, markers
+    )
+    return TableModel(encoder, estimator, table.targets, table.columns, conventions)
 
 
 def _options(model: BaseEstimator) -> dict[str, Value]:
@@ -124,7 +128,17 @@ def _tuning_record(estimator: WolfLSSVM) -> schema.Tuning:
 
 def _table(model: TableModel) -> schema.Table:
     encoding = {name: schema.Column(**plan) for name, plan in model.encoder.plans.items()}
-    return schema.Table(encoding, model.targets, model.columns, model.missing, model.decimal_commas)
+    own = model.conventions
+    return schema.Table(
+        encoding=encoding,
+        targets=model.targets,
+        columns=model.columns,
+        missing=own.missing,
+        decimal_commas=own.decimal_commas,
+        real=own.real,
+        time_format=own.time_format,
+        markers={name: schema.Markers(*each) for name, each in own.markers.items()},
+    )
 
 
 def _estimator(record: schema.Estimator, kernel: UserKernel) -> LSSVM:
@@ -204,7 +218,7 @@ def _forecaster_record(forecaster: WolfForecaster) -> schema.Forecaster:
     timeline = None
     if given := series.timeline:
         timeline = schema.Timeline(
-            np.asarray(given.last), given.step, given.zone, to_value(given.name, "name")
+            np.asarray(given.last), given.step, given.zone, to_value(given.name, "name"), given.day
         )
     inputs = [to_value(name, "inputs") for name in series.inputs]
     return schema.Forecaster(
@@ -223,7 +237,9 @@ def _forecaster(record: schema.Forecaster) -> WolfForecaster:
     series = record.series
     timeline = None
     if saved := series.timeline:
-        timeline = Timeline(saved.last[()], saved.step, saved.zone, from_value(saved.name))
+        timeline = Timeline(
+            saved.last[()], saved.step, saved.zone, from_value(saved.name), saved.day
+        )
     inputs = [from_value(name) for name in series.inputs]
     history = History(series.values, timeline, from_value(series.name), inputs)
     options = {name: from_value(value) for name, value in record.options.items()}

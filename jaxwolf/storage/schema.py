@@ -182,12 +182,23 @@ class Column(Record, tag="column"):
     flags_missing: bool | None = None
 
 
+class Markers(Record, tag="markers"):
+    """The numbers that mark a missing cell in one column."""
+
+    found: tuple[float, ...]
+    low: float | None
+    high: float | None
+
+
 class Table(Record, tag="table"):
     encoding: dict[str, Column]
     targets: list[str]
     columns: list[str]
     missing: tuple[str, ...] = ()
     decimal_commas: bool = False
+    real: tuple[float, ...] = ()
+    time_format: str | None = None
+    markers: dict[str, Markers] = msgspec.field(default_factory=dict)
 
 
 class Estimator(Record, tag="estimator"):
@@ -209,6 +220,7 @@ class Timeline(Record, tag="timeline"):
     step: str | int
     zone: str | None
     name: Value
+    day: int | None = None
 
 
 class Series(Record, tag="series"):

@@ -53,7 +53,7 @@ class Errors(NamedTuple):
     spread: Spread | None  # None gives one width for every row and both sides, as in formats 1, 2
 
     @property
-    def count(self) -> float:
+    def n_rows(self) -> float:
         return float(self.held_out.w.sum()) if self.spread else self.held_out.count
 
     @property
@@ -69,7 +69,7 @@ class Errors(NamedTuple):
     def margins(self, coverage: float) -> Float[np.ndarray, "targets 2"]:
         """How far the lower and the upper bound lie from a prediction whose scale is 1."""
         check_between("coverage", coverage, 0, 1)
-        count = self.count
+        count = self.n_rows
         if coverage * (count + 1) > count + 1e-9:
             needed = np.ceil(coverage / (1 - coverage) - 1e-9)
             raise ValueError(
@@ -86,6 +86,6 @@ class Errors(NamedTuple):
         tail = min((1 - coverage) / 2, 0.1)
         upper, lower = (quantile(side * self.ratios, 1 - tail, self.held_out.w) for side in (1, -1))
         least = np.maximum(upper, lower).clip(1e-300) / MOST_SKEW
-        n_tail = tail * self.count
+        n_tail = tail * self.n_rows
         belief = n_tail / (n_tail + SKEW_EVIDENCE)
         return (np.maximum(upper, least) / np.maximum(lower, least)) ** (belief / 2)

@@ -95,7 +95,7 @@ def test_groups_stay_whole_and_are_no_feature():
 
 def test_in_time_order_the_last_rows_are_tested_and_ties_stay_together():
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(ROWS[::-1] // 5, "D")
-    found = dataset(columns={"day": days}, time="day")
+    found = dataset(columns={"day": days}, time=("day",))
     assert sorted(found.test.X[:, 0]) == list(ROWS[:15] / 4)
     assert found.train.X[0, 0] == 55 / 4
     assert "day" not in found.encoder.feature_names  # the trend, which a kernel cannot continue
@@ -122,7 +122,7 @@ def test_lists_of_columns():
         ({"drop": ("x",)}, "no column to learn from"),
         ({"group": "y"}, "cannot be the target"),
         ({"group": "x", "in_order": True}, "not both"),
-        ({"columns": {"t": "spring"}, "time": "t"}, "needs dates or numbers"),
+        ({"columns": {"t": "spring"}, "time": ("t",)}, "'spring' is not a time"),
         ({"test": {"x": [1.0]}}, "lacks the column 'y'"),
     ],
 )

@@ -64,3 +64,27 @@ def test_times_keep_their_own_clock_and_calendar(invoke, times, following):
     result = invoke(*WORDS, "--time", "month", "--no-backtest")
     assert result.stdout.splitlines()[1].split(",")[0] == following
     assert " 1 of them missing" in result.stderr
+
+
+def test_a_time_from_several_columns_and_markers_in_the_series(invoke):
+    times = pd.date_range("2023-03-13 01:00", periods=96, freq="h")
+    load = 500 + 80 * np.sin(np.pi * times.hour.to_numpy() / 12)
+    load[[20, 21, 50, 95]] = -999
+    columns = {"date": times.date, "hour": times.hour, "load": load}
+    pd.DataFrame(columns).to_csv("t.csv", index=False)
+    words = "--target", "load", "--time", "date,hour", "--horizon", 1, "--json", "--no-backtest"
+    result = invoke("forecast", "t.csv", *words)
+    forecast = json.loads(result.stdout)["forecast"]
+    assert forecast["time"] == ["2023-03-17 01:00:00"]
+    assert forecast["prediction"][0] == pytest.approx(521, abs=30)
+    assert "Took -999 in 'load' as missing" in result.stderr
+
+
+@pytest.mark.parametrize(("n_months", "following"), [(60, "2020-01-30"), (62, "2020-03-30")])
+def test_months_that_are_dated_on_the_30th(invoke, n_months, following):
+    days = [pd.Timestamp("2015-01-30") + pd.DateOffset(months=n) for n in range(n_months + 3)]
+    sales = 50 + np.sin(np.arange(n_months))
+    pd.DataFrame({"date": days[:n_months], "sales": sales}).to_csv("t.csv", index=False)
+    words = "--target", "sales", "--time", "date", "--horizon", 3, "--save", "model.wolf"
+    assert following in invoke("forecast", "t.csv", *words).stdout
+    assert jaxwolf.load("model.wolf").predict().index.tolist() == days[n_months:]

@@ -116,3 +116,26 @@ def test_a_table_is_never_replaced_by_a_model_or_a_page(refused, fitted, option)
     Path("precious.csv").write_text("a,b")
     refused("fit", fitted[0] / "my data.csv", "--target", "strength", option, "precious.csv")
     assert Path("precious.csv").read_text() == "a,b"
+
+
+def test_markers_are_missing_in_the_target_and_in_new_rows(fit, invoke, frame):
+    marked = frame.copy()
+    marked.loc[::10, "strength"] = -999
+    marked.loc[3::25, "温度"] = -200
+    marked.to_csv("t.csv", index=False)
+    result = fit("t.csv", "--target", "strength")
+    assert result["n_rows"] == 90
+    assert result["test"]["r2"] > 0.6
+    frame.iloc[[0] * 4].assign(温度=[np.nan, -200, 9999, 1]).to_csv("new.csv", index=False)
+    empty, known, unseen, real = invoke("predict", "t.wolf", "new.csv").stdout.split()[1:]
+    assert float(empty) == pytest.approx(float(known)) == float(unseen) != float(real)
+
+
+def test_a_label_that_sounds_like_a_summary_is_predicted(fit, invoke, frame):
+    houses = pd.DataFrame(
+        {"condition": ["Good", "Poor", "Average"] * 10, "area": range(70, 130, 2)}
+    )
+    houses.assign(price=houses["area"] * 2.5).to_csv("t.csv", index=False)
+    fit("t.csv", "--target", "price")
+    houses.head(3).assign(area=[120, 80, 100]).to_csv("new.csv", index=False)
+    assert len(invoke("predict", "t.wolf", "new.csv").stdout.split()) == 1 + 3

@@ -52,7 +52,7 @@ def test_an_option_settles_it(read, text, cause, options, first):
         ("a,a\n1,2\n", "t.csv", "more than one column is called 'a'"),
         ("a,b\n13/01/2024,1\n01/13/2024,2\n", "t.csv", "disagree"),
         ("a,b\n2024-01-01,1\n2024-02-30,2\n", "t.csv", "row 3.*not a date"),
-        ("a,b\n" + "".join(f"{i}.5 kg,1\n" for i in range(20)), "t.csv", "Move the unit"),
+        ("a,b\n" + "".join(f"{i}.5 kg,1\n" for i in range(20)), "t.csv", "all in one unit"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "t.csv.gz", "gzip"),
         ("a,b\n1,2\n", "t.xlsx", "not a workbook"),
         ("a,b\n1,2\n", "t.parquet", "t.parquet.*Parquet"),

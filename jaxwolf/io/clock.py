@@ -1,0 +1,51 @@
+"""Times of day as people write them: 13:15, 1:15 PM, 13h15, 24:00."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jaxwolf.io.cells import Cells
+
+_HALF = r"(?i:[ap]\.? ?m\.?)"
+CLOCK = (
+    rf"^(?:(?:上午|下午) ?)?\d\d?(?:[:h][0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?: ?{_HALF})?| ?{_HALF})$"
+)
+# Beside a date it can be nothing else, so more spellings count, and a zone.
+_PARTS = (
+    r"^(?P<early_half>上午|下午)? ?(?P<hours>\d\d?)"
+    r"(?:[:.h 时点](?P<minutes>[0-5]?\d)?(?:[:. 分](?P<seconds>[0-5]?\d(?:[.,]\d+)?)?秒?)?)?"
+    rf" ?(?P<half>{_HALF})?"
+    r" ?(?:Z|GMT|UTC)? ?(?:(?P<sign>[-+])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?)?$"
+)
+_COMPACT = r"^(\d\d?)(\d\d)(\d\d)?($|[-+Z ])"
+
+
+def read_clock(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """Hours since midnight, and the zone's hours ahead of UTC. NaN where a cell has none."""
+    distinct = pc.unique(cells)
+    spelled = pc.replace_substring_regex(distinct, _COMPACT, r"\1:\2:\3\4")
+    parts = pc.extract_regex(spelled, _PARTS)
+
+    def text(name: str) -> pa.Array:
+        return pc.struct_field(parts, name).fill_null("")
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.replace_substring(text(name), ",", ".")
+        present = pc.if_else(pc.equal(digits, ""), None, digits)
+        return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+    def has(name: str, pattern: str) -> np.ndarray:
+        return pc.match_substring_regex(text(name), pattern).to_numpy(zero_copy_only=False)
+
+    hours = number("hours")
+    seconds = number("seconds")
+    is_morning = has("half", "^[aA]") | has("early_half", "上")
+    is_afternoon = has("half", "^[pP]") | has("early_half", "下")
+    hours = hours - 12 * (is_morning & (hours == 12)) + 12 * (is_afternoon & (hours < 12))
+    # Beside 1:00:10, 59:30 is minutes and seconds.
+    hours[(hours > 24) & np.isnan(seconds) & np.isfinite(seconds).any()] = np.nan
+    hours += np.nan_to_num(number("minutes")) / 60 + np.nan_to_num(seconds) / 3600
+    zone = number("zone_hours") + np.nan_to_num(number("zone_minutes")) / 60
+    zone[has("sign", "-")] *= -1
+    places = pc.index_in(cells, distinct).to_numpy()
+    return hours[places], zone[places]
