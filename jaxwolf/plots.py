@@ -66,7 +66,8 @@ def pack_path(
     ranked = np.nan_to_num(scores, nan=np.inf)
     leaders = wolves[[ranked[: end + 1].argmin() for end in range(len(ranked))]]
     ax.plot(*leaders.T, color=ACCENT, marker=".", label="the leader's path")
-    ax.plot(*leaders[-1], color=ACCENT, marker="*", markersize=14, markeredgecolor="white")
+    final = np.log10(model.C_), np.median(np.log10(model.sigma_))
+    ax.plot(*final, "*", color=TRUE, markersize=15, markeredgecolor="white", label="final model")
     ax.legend(fontsize="small")
     return label_axes(ax, "log10 C", "log10 sigma")
 

@@ -8,9 +8,9 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "jaxwolf"
 LAYERS = [
     {"cli", "__main__", "__init__"},
-    {"drawing", "io", "plots", "report", "storage", "studies"},
+    {"drawing", "plots", "report", "storage", "studies"},
     {"estimators", "forecasting", "search"},
-    {"fitting"},
+    {"fitting", "io"},
     {"tuning", "uncertainty"},
     {"optimize", "lssvm"},
     {"runtime"},

@@ -13,10 +13,10 @@ from jaxwolf.cli.targets import as_array, choose_task, has_targets, target_kind
 from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.gross import are_gross, describe_gross, gross_targets
 from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.encoding import Conventions, Encoding, read_columns
 from jaxwolf.io.features import FEWEST_ROWS, choose_features, repeating_id
 from jaxwolf.io.names import list_names, list_rows, match_name
 from jaxwolf.io.table import Table
-from jaxwolf.io.table_model import Conventions, read_columns
 from jaxwolf.io.times import read_times
 
 NOTABLE_REPEATS = 0.05
@@ -66,6 +66,9 @@ class Dataset:
     whole_encoder: TableEncoder
     whole: Rows
     notes: list[str]
+
+    def encoding(self, encoder: TableEncoder) -> Encoding:
+        return Encoding(encoder, [*self.table.cells], self.targets, Conventions.of(self.table))
 
 
 class _Examples(NamedTuple):

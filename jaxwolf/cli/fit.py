@@ -41,8 +41,11 @@ from jaxwolf.cli.options import COUNT, columns_option
 @click.option("--folds", "cv", type=click.IntRange(2), metavar="N", help="Folds for tuning (5).")
 @click.option("--scoring", metavar="NAME", help="The score to tune, such as mae or f1_macro.")
 @click.option("--kernel", metavar="NAME", help="Such as rbf, laplace or matern32 (auto).")
-@click.option("--bandwidth", metavar="NAME", help="shared or per_feature (auto).")
+@click.option("--bandwidth", metavar="NAME", help="shared, per_feature or full (auto).")
 @click.option("--robust", is_flag=True, help="Resist outliers in a regression's target.")
+@click.option(
+    "--class-weight", type=click.Choice(["balanced"]), help="Give rare classes as much weight."
+)
 @click.option("--optimizer", metavar="NAME", help="Such as gwo or igwo.")
 @click.option("--wolves", "n_wolves", type=COUNT, metavar="N", help="The size of the pack.")
 @click.option("--generations", "n_iter", type=COUNT, metavar="N", help="The hunt's length.")

@@ -27,13 +27,16 @@ def predict_command(model: Path, data: Path, out: Path | None, reading: Any, **e
     Columns are matched by name. The result is CSV with a `prediction` column, one row for each
     row of DATA that is not empty, in the same order.
     """
-    from jaxwolf.cli.predictions import deliver, predict_table
+    from jaxwolf.cli.predictions import deliver, open_saved, predict_table
     from jaxwolf.io.output import check_outputs
     from jaxwolf.io.reader import read_table
-    from jaxwolf.io.table_model import TableModel
-    from jaxwolf.storage.model_file import load
+    from jaxwolf.storage.model_file import read_model
 
     check_outputs([out], [model, data])
-    loaded = load(model)
-    table = read_table(data, loaded.reading(reading) if isinstance(loaded, TableModel) else reading)
-    deliver(predict_table(loaded, table, **extras), out)
+    if (saved := read_model(model, open_saved)) is None:
+        raise ValueError(
+            "This model is a WolfForecaster, which does not predict rows of a table. Use it from "
+            "Python, with jaxwolf.load."
+        )
+    table = read_table(data, saved.encoding.reading(reading) if saved.encoding else reading)
+    deliver(predict_table(saved, table, **extras), out)

@@ -3,38 +3,39 @@
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
-from typing import Any
 
 import click
 import numpy as np
-import pandas as pd
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.multioutput import MultiOutputRegressor
 
 import jaxwolf
 from jaxwolf.cli.console import command_line, print_json, say, say_all
 from jaxwolf.cli.dataset import Dataset
-from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.estimators.base import LSSVM
+from jaxwolf.estimators.tables import Encoded
 from jaxwolf.io.output import claimed
-from jaxwolf.io.table_model import Conventions, TableModel
-from jaxwolf.report.findings import Findings, as_text
+from jaxwolf.report.findings import Answers, Findings, as_text
 
-MACHINE = ("solver", "device", "memory")
+SHARED_WITH_UNTUNED = ("solver", "device", "memory", "class_weight")
+Settings = dict[str, object]
 
 
 def run(
     dataset: Dataset,
-    settings: dict[str, Any],
+    settings: Settings,
     out: Path | Iterator[Path] | None,
     report: Path | None,
     as_json: bool,
 ) -> None:
     """`out` is the model's name, or names of which it takes the first that is still free."""
     say_all(dataset.notes)
-    findings = _tune_and_test(dataset, settings)
+    findings = _tune_and_test(dataset, settings, with_boosting=bool(report) or as_json)
     if not as_json:
         _print_findings(findings)
-    saved = _save(dataset, findings.model, out) if out else None
+    saved = _save(dataset, findings, out) if out else None
     if report:
         from jaxwolf.report.page import write_report
 
@@ -44,43 +45,69 @@ def run(
         print_json(_summary(dataset, findings) | {"model": str(saved) if saved else None})
 
 
-def _models(dataset: Dataset, settings: dict[str, Any]) -> dict[str, Any]:
-    if dataset.task == "regression":
-        tuned, untuned, trivial = jaxwolf.WolfRegressor, jaxwolf.LSSVR, DummyRegressor
-    elif "robust" in settings:
+def _models(dataset: Dataset, settings: Settings) -> dict[str, BaseEstimator]:
+    is_regression = dataset.task == "regression"
+    if not is_regression and "robust" in settings:
         raise ValueError("--robust is for regression, and the target holds classes.")
-    else:
-        tuned, untuned, trivial = jaxwolf.WolfClassifier, jaxwolf.LSSVC, DummyClassifier
-    model = tuned(**settings, random_state=dataset.roles.seed, verbose=None)
+    if is_regression and "class_weight" in settings:
+        raise ValueError("--class-weight is for classes, and the target holds quantities.")
+    tuned = jaxwolf.WolfRegressor() if is_regression else jaxwolf.WolfClassifier()
+    tuned.set_params(**settings, random_state=dataset.roles.seed)
     if dataset.roles.is_ordered:
-        model.set_params(cv=TimeSeriesSplit(model.cv))
-    machine = {name: settings[name] for name in MACHINE if name in settings}
-    return {"tuned": model, "untuned": untuned(**machine), "trivial": trivial()}
+        tuned.set_params(cv=TimeSeriesSplit(tuned.cv))
+    untuned = jaxwolf.LSSVR() if is_regression else jaxwolf.LSSVC()
+    untuned.set_params(**{name: settings[name] for name in SHARED_WITH_UNTUNED if name in settings})
+    trivial = DummyRegressor() if is_regression else DummyClassifier()
+    return {"tuned": tuned, "untuned": untuned, "trivial": trivial}
 
 
-def _tune_and_test(dataset: Dataset, settings: dict[str, Any]) -> Findings:
-    train, test, models = dataset.train, dataset.test, _models(dataset, settings)
-    say(f"Tuning on {len(train.y):,} rows and {train.X.shape[1]:,} features ...")
+def _boosting(dataset: Dataset) -> BaseEstimator:
+    """With leaves small enough for a small table."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    leaf = int(np.clip(len(dataset.train.y) // 40, 2, 20))
+    options = {
+        "min_samples_leaf": leaf,
+        "early_stopping": False,
+        "random_state": dataset.roles.seed,
+    }
+    if dataset.task != "regression":
+        return HistGradientBoostingClassifier(**options)
+    model = HistGradientBoostingRegressor(**options)
+    return MultiOutputRegressor(model) if len(dataset.targets) > 1 else model
+
+
+def _tune_and_test(dataset: Dataset, settings: Settings, with_boosting: bool) -> Findings:
+    train = Encoded(dataset.encoding(dataset.encoder), dataset.train.X)
+    test = train._replace(features=dataset.test.X)
+    _, y, groups = dataset.train
+    models = _models(dataset, settings)
+    tuned = models.pop("tuned")
+    say(f"Tuning on {len(y):,} rows and {train.features.shape[1]:,} features ...")
     started = perf_counter()
-    model = models["tuned"].fit(train.X, train.y, groups=train.groups)
-    say(f"Tuned in {perf_counter() - started:.1f} s, with {model.n_evals_} evaluations.")
-    for baseline in ("untuned", "trivial"):
-        models[baseline].fit(train.X, train.y)
+    tuned.fit(train, y, groups=groups)
+    say(f"Tuned in {perf_counter() - started:.1f} s, with {tuned.n_evals_} evaluations.")
+    rivals = {"boosting": _boosting(dataset)} | models if with_boosting else models
+    answers = {"tuned": _answers(tuned, test)}
+    for name, rival in rivals.items():
+        answers[name] = _answers(rival.fit(train.features, y), test.features)
     return Findings(
         source=dataset.table.source,
         task=dataset.task,
         targets=dataset.targets,
-        feature_names=dataset.encoder.feature_names,
-        feature_sources=dataset.encoder.sources,
-        model=model,
-        X_train=train.X,
-        y_train=train.y,
-        groups=train.groups,
-        X_test=test.X,
-        y_test=test.y,
-        predictions={name: each.predict(test.X) for name, each in models.items()},
+        model=tuned,
+        train=train,
+        y_train=y,
+        groups=groups,
+        test=test,
+        y_test=dataset.test.y,
+        answers=answers,
         notes=dataset.notes,
     )
+
+
+def _answers(model: BaseEstimator, X: Encoded | np.ndarray) -> Answers:
+    return Answers(model.predict(X), model.predict_proba(X) if is_classifier(model) else None)
 
 
 def _print_findings(findings: Findings) -> None:
@@ -92,36 +119,20 @@ def _print_findings(findings: Findings) -> None:
     click.echo()
 
 
-def _save(dataset: Dataset, tuned: Any, out: Path | Iterator[Path]) -> Path:
-    whole = dataset.whole
-    estimator = tuned
-    if whole is not dataset.train:
-        places = {name: place for place, name in enumerate(dataset.encoder.feature_names)}
-        known = np.array([places.get(name, -1) for name in dataset.whole_encoder.feature_names])
-        sigma = _carried_widths(tuned.sigma_, dataset.encoder, dataset.whole_encoder)
-        estimator = tuned._refit(whole.X, whole.y, whole.groups, sigma, known)
-    table = dataset.table
-    conventions = Conventions.of(table)
-    model = TableModel(
-        dataset.whole_encoder, estimator, dataset.targets, [*table.cells], conventions
-    )
+def _save(dataset: Dataset, findings: Findings, out: Path | Iterator[Path]) -> Path:
+    X, y, groups = dataset.whole
+    model: LSSVM = findings.model
+    if dataset.whole is not dataset.train:
+        model = findings.model._refit(
+            Encoded(dataset.encoding(dataset.whole_encoder), X), y, groups
+        )
     with claimed(out) as path:
         jaxwolf.save(model, path)
-    say(f"Saved the model, fitted on all {len(whole.y):,} rows ({estimator.solver_}), to {path}.")
+    say(f"Saved the model, fitted on all {len(y):,} rows ({model.solver_}), to {path}.")
     return path
 
 
-def _carried_widths(sigma: Any, tuned: TableEncoder, whole: TableEncoder) -> Any:
-    """A feature that only the test rows bring takes its column's median width, or that of all."""
-    if not np.ndim(sigma):
-        return sigma
-    by_column = pd.Series(sigma).groupby(np.array(tuned.sources)).median()
-    known = dict(zip(tuned.feature_names, sigma, strict=True))
-    features = zip(whole.feature_names, whole.sources, strict=True)
-    return np.array([known.get(name, by_column.get(of, np.median(sigma))) for name, of in features])
-
-
-def _summary(dataset: Dataset, findings: Findings) -> dict[str, Any]:
+def _summary(dataset: Dataset, findings: Findings) -> dict[str, object]:
     model = findings.model
     return {
         "n_rows": len(dataset.whole.y),
@@ -129,13 +140,16 @@ def _summary(dataset: Dataset, findings: Findings) -> dict[str, Any]:
         "n_test": len(dataset.test.y),
         "task": dataset.task,
         "targets": dataset.targets,
-        "features": findings.feature_names,
-        "params": {"kernel": findings.kernel, "scale": model.scale_, **model.params_},
+        "features": model.encoded_names_,
+        "params": {"kernel": model.kernel_, "scale": model.scale_, **model.params_},
+        "metric": model.metric_,
         "solver": model.solver_,
         "cv_error": model.cv_error_,
-        "test": findings.scores["tuned"],
-        "test_per_target": {t: findings.target_scores(t)["tuned"] for t in dataset.targets},
-        "baselines": {name: findings.scores[name] for name in ("untuned", "trivial")},
+        "test": findings.scores("tuned"),
+        "test_standard_errors": findings.standard_errors("tuned"),
+        "test_per_target": {target: findings.scores("tuned", target) for target in dataset.targets},
+        "recall": findings.recalls,
+        "baselines": {name: findings.scores(name) for name in findings.answers if name != "tuned"},
         "seed": dataset.roles.seed,
         "notes": dataset.notes,
     }

@@ -1,36 +1,39 @@
 """What all four LS-SVM estimators share: their options, `fit`, and the fitted function."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import BaseEstimator
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.utils import Tags, check_array, check_X_y
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from jaxwolf.fitting.calibrate import Evidence
-from jaxwolf.fitting.checks import SeedOption
+from jaxwolf.estimators import tables
+from jaxwolf.fitting.checks import SeedOption, check_groups, check_weights, draw_seed
+from jaxwolf.fitting.function import ModelFunction
 from jaxwolf.fitting.model import Model, solve_and_calibrate
+from jaxwolf.fitting.predict import Predictor
 from jaxwolf.fitting.prepare import Choice, Examples, Job, prepare
-from jaxwolf.fitting.scale import ScaledRows, named_scaling
+from jaxwolf.fitting.scale import named_scaling
 from jaxwolf.fitting.solve import SAMPLE_ROWS
 from jaxwolf.fitting.split import CVOption
+from jaxwolf.io.encoding import Encoding
 from jaxwolf.lssvm.kernels import Kernel, KernelOption, find_kernel
 from jaxwolf.lssvm.local_solution import Cells, LocalSolution
-from jaxwolf.lssvm.solution import Expansion, Solution, importances
-from jaxwolf.options import check_between
+from jaxwolf.lssvm.solution import Expansion
+from jaxwolf.options import check_between, check_choice
 from jaxwolf.runtime.devices import (
     DeviceOption,
     computing,
-    current_device,
     device_names,
-    find_devices,
 )
 from jaxwolf.runtime.machine import find_machine
-from jaxwolf.runtime.profile import Profile, profile_of
 from jaxwolf.runtime.progress import Monitor
 
 estimator = dataclass(kw_only=True, repr=False, eq=False)  # writes scikit-learn's `__init__`
@@ -64,6 +67,8 @@ class LSSVM(OnDevice):
     memory: float | str | None = None
     verbose: bool | None = None
 
+    _encoding = cast(Encoding | None, None)  # of a table that is not all numbers
+
     def fit(
         self,
         X: ArrayLike,
@@ -81,9 +86,51 @@ class LSSVM(OnDevice):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each feature's share of the variation in the fitted function. They sum to 1."""
-        with self._fitted() as (solution, profile):
-            return importances(solution, profile)
+        """Each column's share of the variation in the fitted function. They sum to 1."""
+        shares = self._predictor.importances()
+        if not self._encoding:
+            return shares
+        by_column = pd.Series(shares).groupby(np.array(self._encoding.encoder.sources)).sum()
+        return by_column.reindex(self._encoding.inputs, fill_value=0.0).to_numpy()
+
+    @property
+    def encoded_names_(self) -> list[str]:
+        """The features that a table's columns became, to which `sigma_` and `scaling_` refer."""
+        check_is_fitted(self)
+        return self._feature_names
+
+    @property
+    def estimator(self) -> Self:
+        """For a model of a table, the same model of the encoded features."""
+        self._table()
+        plain = copy(self)
+        plain._encoding = None
+        plain.n_features_in_ = self._model.n_features
+        vars(plain).pop("feature_names_in_", None)
+        return plain
+
+    def as_function(self, hold: Mapping[str, object] | None = None) -> ModelFunction:
+        """The prediction as a JAX pytree, callable on one row of numbers in your own units.
+
+        It works under `jit`, `grad` and `vmap`, and as an objective of `minimize`. A classifier
+        gives its decision values.
+
+        Parameters
+        ----------
+        hold : dict, optional
+            Columns that keep one value, by name. The row then has only the other columns. Columns
+            of text or dates must be held.
+        """
+        check_is_fitted(self)
+        hold = hold or {}
+        if self._encoding:
+            return ModelFunction.of(self._model, *tables.placing(self._encoding, hold))
+        names = self._feature_names
+        for name in hold:
+            check_choice("A column to hold", name, names)
+        is_free = [name not in hold for name in names]
+        held = np.array([hold.get(name, 0.0) for name in names], float)
+        return ModelFunction.of(self._model, held, np.eye(len(names))[is_free])
 
     @property
     def support_vectors_(self) -> np.ndarray:
@@ -110,6 +157,11 @@ class LSSVM(OnDevice):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     # A regressor or a classifier provides these two, and a fixed or a tuned model the next three.
 
     def _examples(
@@ -124,7 +176,7 @@ class LSSVM(OnDevice):
         raise NotImplementedError
 
     def _find_kernel(self) -> Kernel:
-        return find_kernel(self.kernel, self.kernel_params, self.n_features_in_)
+        return find_kernel(self.kernel, self.kernel_params, len(self._feature_names))
 
     def _monitor(self) -> Monitor:
         return Monitor(verbose=self.verbose)
@@ -138,8 +190,59 @@ class LSSVM(OnDevice):
         reset: bool = True,
     ) -> Job:
         machine = find_machine(self.device, self.memory, self.dtype, self._monitor())
+        if reset:
+            self._learn_encoding(X, sample_weight)
         examples = self._examples(X, y, sample_weight, reset)
-        return prepare(examples, groups, self, self._find_kernel().definite, machine)
+        if self._encoding:
+            examples = examples._replace(leaders=self._encoding.encoder.leaders)
+        codes = check_groups(groups, len(examples.w))
+        seed = draw_seed(self.random_state)
+        return prepare(examples, codes, seed, self, self._find_kernel().definite, machine)
+
+    def _learn_encoding(self, X: ArrayLike, sample_weight: ArrayLike | None) -> None:
+        self._encoding = None
+        if isinstance(X, tables.Encoded):
+            self._use_encoding(X.encoding)
+        elif tables.needs_encoding(X):
+            frame = pd.DataFrame(X)
+            counts = check_weights(sample_weight, len(frame)) > 0
+            # In time order, new dates lie beyond the old, and a kernel cannot continue a trend.
+            date_trends = not isinstance(self.cv, TimeSeriesSplit)
+            self._encoding = Encoding.learn(frame[counts], date_trends)
+            validate_data(self, frame, skip_check_array=True)
+
+    def _use_encoding(self, encoding: Encoding) -> None:
+        self._encoding = encoding
+        self.n_features_in_ = len(encoding.inputs)
+        if encoding.targets:  # otherwise scikit-learn has named the columns, if they have names
+            self.feature_names_in_ = np.array(encoding.inputs, object)
+
+    def _validated(
+        self, X: ArrayLike, y: ArrayLike, reset: bool, **checks: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if self._encoding:
+            return check_X_y(self._encoded(X), y, estimator=self, **checks)
+        return validate_data(self, X, y, reset=reset, dtype="numeric", **checks)
+
+    def _encoded(self, X: ArrayLike) -> np.ndarray:
+        if isinstance(X, tables.Encoded):
+            return X.features
+        if np.ndim(X) != 2 and not isinstance(X, dict):
+            check_array(X, dtype=None, ensure_all_finite=False)  # for its advice on shapes
+        return self._table().encode(pd.DataFrame(X))
+
+    def _table(self) -> Encoding:
+        if not self._encoding:
+            raise AttributeError("Only a model of a table with text, dates or gaps has this.")
+        return self._encoding
+
+    @property
+    def _feature_names(self) -> list[str]:
+        """Of the encoded features. Columns without names are c1, c2 and so on."""
+        if self._encoding:
+            return self._encoding.encoder.feature_names
+        numbered = (f"c{place + 1}" for place in range(self.n_features_in_))
+        return [*getattr(self, "feature_names_in_", numbered)]
 
     def _keep(self, model: Model) -> None:
         """Hold the model, and show its parts under scikit-learn's names."""
@@ -150,6 +253,7 @@ class LSSVM(OnDevice):
         self.scale_ = choice.scale
         self.C_ = choice.C
         self.sigma_ = choice.sigma
+        self.metric_ = choice.metric
         self.params_ = {"C": choice.C, "sigma": choice.sigma, **choice.kernel_params}
         self.solver_ = model.solver
         self.scaling_ = model.scaling
@@ -179,51 +283,57 @@ class LSSVM(OnDevice):
             self.__dict__ = before
             raise
 
-    @contextmanager
-    def _fitted(self) -> Iterator[tuple[Solution, Profile]]:
-        """The solution, on a device. One from a GPU still predicts where there is none."""
+    @property
+    def _predictor(self) -> Predictor:
         check_is_fitted(self)
-        try:
-            devices = find_devices(self.device)
-        except ValueError:
-            devices = None
-        # A user's kernel is taken as it is now.
-        params = self._model.choice.params(self.n_features_in_)
-        with computing(devices):
-            profile = profile_of(current_device().platform)
-            yield self._model.solution.with_params(params), profile
+        return Predictor(self._model, self.device)
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
+        """New rows as features, without gaps."""
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype="numeric")
-
-    def _values(self, rows: np.ndarray) -> np.ndarray:
-        """The fitted function: (rows, columns)."""
-        with self._fitted() as (solution, profile):
-            return solution.predict(ScaledRows(rows, self._model.scaling), profile)
-
-    def _evidence(self) -> Evidence:
-        with self._fitted() as (solution, profile):
-            return self._model.calibration.evidence(solution.params, profile)
+        if self._encoding:
+            return self._encoded(X)
+        medians = self._model.medians
+        finite = True if medians is None else "allow-nan"
+        rows = validate_data(self, X, reset=False, dtype="numeric", ensure_all_finite=finite)
+        if medians is not None and tables.has_gaps(rows):
+            return np.where(np.isnan(rows), medians, rows)
+        return rows
 
 
 @estimator
 class FixedLSSVM(LSSVM):
     C: float = 10.0
-    sigma: ArrayLike | None = None
+    sigma: ArrayLike | tables.NamedWidths | None = None
+    metric: ArrayLike | tables.NamedMetric | None = None
 
     def _choose(self, job: Job) -> Choice:
         check_between("C", self.C)
         kernel = self._find_kernel()
         settings = {name: float(value) for name, value in kernel.settings.items()}
         scale = named_scaling(self.scale, kernel, job.X, job.w)
-        return Choice(self.kernel, settings, scale, float(self.C), self._sigma(job, scale))
+        metric = self._metric(job)
+        sigma = self._sigma(job, scale, metric)
+        return Choice(self.kernel, settings, scale, float(self.C), sigma, metric=metric)
 
-    def _sigma(self, job: Job, scale: str | None) -> float | np.ndarray:
+    def _metric(self, job: Job) -> np.ndarray | None:
+        if self.metric is None:
+            return None
+        if isinstance(self.metric, Mapping):
+            return tables.metric_of(self.metric, self._feature_names)
+        metric = check_array(self.metric, dtype=np.float64, copy=True, input_name="metric")
+        if metric.shape != (shape := (job.n_features, job.n_features)):
+            raise ValueError(f"metric must have the shape {shape}; got {metric.shape}.")
+        return metric
+
+    def _sigma(self, job: Job, scale: str | None, metric: np.ndarray | None) -> float | np.ndarray:
         if self.sigma is None:
-            sample = job.data(scale).take(job.sample(SAMPLE_ROWS))
+            sample = job.data(scale, metric).take(job.sample(SAMPLE_ROWS))
             return 1.0 if self.kernel in ("linear", "poly") else sample.spread()
-        sigma = np.array(self.sigma, dtype=float)
+        if isinstance(self.sigma, Mapping):
+            sigma = tables.widths_of(self.sigma, self._feature_names)
+        else:
+            sigma = np.array(self.sigma, dtype=float)
         if sigma.shape not in ((), (job.n_features,)):
             raise ValueError(
                 f"sigma must be one number, or one for each of {job.n_features} features; "

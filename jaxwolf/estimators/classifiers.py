@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import validate_data
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting.checks import ScoringOption, check_weights, encode_classes
 from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import CLASS_SCORES
-from jaxwolf.uncertainty.probabilities import class_logits, log_probabilities
 
 ClassWeight: TypeAlias = str | Mapping[Hashable, float] | None
 
@@ -24,18 +22,15 @@ class Classifier(ClassifierMixin, LSSVM):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """(rows, classes), or for two classes (rows,), positive for the second."""
-        values = self._values(self._checked(X))
+        values = self._predictor.values(self._checked(X))
         return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        chosen = class_logits(self._values(self._checked(X))).argmax(axis=1)
+        chosen = self._predictor.class_numbers(self._checked(X))
         return self.classes_[chosen]
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        values = self._values(self._checked(X))
-        slopes = self._evidence().slopes
-        assert slopes is not None
-        return log_probabilities(values, slopes)
+        return self._predictor.log_probabilities(self._checked(X))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """A softmax of the decision values, which held-out rows calibrate class by class."""
@@ -44,7 +39,7 @@ class Classifier(ClassifierMixin, LSSVM):
     def _examples(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> Examples:
-        rows, targets = validate_data(self, X, y, reset=reset, dtype="numeric")
+        rows, targets = self._validated(X, y, reset)
         classes, labels, Y = encode_classes(targets)
         if reset:
             self.classes_ = classes

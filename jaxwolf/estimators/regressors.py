@@ -6,7 +6,7 @@ from typing import Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
 from jaxwolf.estimators.wolf import WolfLSSVM
@@ -14,10 +14,6 @@ from jaxwolf.fitting.checks import ScoringOption, check_targets, check_weights
 from jaxwolf.fitting.gross import describe_gross, gross_targets
 from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import REGRESSION_SCORES
-from jaxwolf.uncertainty.distance import Distance
-from jaxwolf.uncertainty.intervals import Errors
-
-BLOCK_ROWS = 2048
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
@@ -43,53 +39,23 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
         With `return_std`, also the standard deviation of a new observation at each row.
         """
         rows = self._checked(X)
-        values = self._values(rows)
-        predicted = self._shaped(self._model.limited(values))
-        if not return_std:
-            return predicted
-        return predicted, self._shaped(
-            self._held_out_errors().deviations() * self._scales(rows, values)
-        )
+        means = self._shaped(self._predictor.means(rows))
+        return (means, self._shaped(self._predictor.deviations(rows))) if return_std else means
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
         """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2).
 
         They are wider far from the training rows, and where the errors are larger.
         """
-        rows = self._checked(X)
-        margins = self._held_out_errors().margins(coverage)
-        values = self._values(rows)
-        scales = self._scales(rows, values)
-        bounds = [self._model.limited(values + side * scales) for side in margins.T]
-        return self._shaped(np.stack(bounds, axis=-1))
+        return self._shaped(self._predictor.bounds(self._checked(X), coverage))
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values[:, 0] if self._model.is_flat else values
 
-    def _held_out_errors(self) -> Errors:
-        held_out, spread, _ = self._evidence()
-        return Errors(held_out, spread)
-
-    def _scales(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """(rows, targets), with the allowance for what tuning has fitted."""
-        model = self._model
-        scales = np.ones_like(values)
-        if spread := self._evidence().spread:
-            with self._fitted() as (solution, _):
-                distance = Distance(spread.reference, solution.params)
-                for start in range(0, len(rows), BLOCK_ROWS):
-                    at = slice(start, start + BLOCK_ROWS)
-                    # A clip would make a far-out row look like one at the edge of the data.
-                    X = model.scaling.unclipped()(rows[at])
-                    scales[at] = spread.scales_at(X, values[at], distance.deviation(X))
-        return scales * model.calibration.optimism
-
     def _examples(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> Examples:
-        rows, targets = validate_data(
-            self, X, y, reset=reset, dtype="numeric", multi_output=True, y_numeric=True
-        )
+        rows, targets = self._validated(X, y, reset, multi_output=True, y_numeric=True)
         w = check_weights(sample_weight, len(rows))
         Y = check_targets(targets)
         if self.robust or not len(outliers := gross_targets(rows, Y, w)):
@@ -116,7 +82,10 @@ class LSSVR(FixedLSSVM, Regressor):
         The weight of the squared errors. Larger values fit more closely.
     sigma : float, array (features,) or None
         The kernel's width in scaled units: RBF is exp(-|x - z|² / (2 sigma²)). None takes the
-        rows' root mean squared distance from their mean, or 1 for "linear" and "poly".
+        rows' root mean squared distance from their mean, or 1 for "linear" and "poly". A dict
+        gives widths by the names in `encoded_names_`.
+    metric : array (features, features) or None
+        A linear map of the scaled features, such as a tuned model's `metric_`.
     kernel, kernel_params, scale, robust, solver, n_centers, device, dtype, memory, verbose
         As for `WolfRegressor`, without `kernel="auto"`.
     cv, random_state
@@ -143,8 +112,9 @@ class WolfRegressor(WolfLSSVM, Regressor):
         "linear", "poly" and "sigmoid". A function is JAX's, of two rows that are divided by sigma.
     kernel_params : dict
         Fixed values of the kernel's own parameters, such as "degree" and "coef0".
-    bandwidth : "auto", "shared" or "per_feature"
-        "auto" keeps one width per feature if that gains more than noise would.
+    bandwidth : "auto", "shared", "per_feature" or "full"
+        "full" learns a linear map of the features. "auto" keeps one width per feature, or with
+        `kernel="auto"` a map, if that gains more than noise would.
     scale : "auto", "standard", "bounded", "minmax", "log" or None
         "bounded" standardises, and holds gross cells and new rows near the training range. "log"
         evens out skewed columns. "auto" is "bounded", or with `kernel="auto"` a race of the two.
@@ -185,6 +155,10 @@ class WolfRegressor(WolfLSSVM, Regressor):
     ----------
     C_, sigma_, kernel_, kernel_params_, scale_, params_
         What was chosen. `sigma_` is in scaled units.
+    metric_ : array (features, features) or None
+        The learned linear map, which is the last step of `scaling_`.
+    encoded_names_ : list of str
+        The features that the columns became.
     cv_error_ : float
         Its score under `cv` (1 - R² for "r2"). A tuning score, not an estimate of test error.
     history_, hunt_

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from jaxwolf.arrays import Indices
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
 from jaxwolf.estimators.fitness import pack_points
+from jaxwolf.estimators.tables import Encoded
 from jaxwolf.fitting.checks import ScoringOption, find_score
 from jaxwolf.fitting.choose import (
     Search,
@@ -71,7 +73,14 @@ class WolfLSSVM(LSSVM):
             "scale": self.scale_,
             "C": self.C_,
             "sigma": self.sigma_,
+            "metric": self.metric_,
         }
+        if self._encoding:
+            names = self._feature_names
+            if np.ndim(self.sigma_):
+                tuned["sigma"] = pd.Series(self.sigma_, names).to_dict()
+            if self.metric_ is not None:
+                tuned["metric"] = pd.DataFrame(self.metric_, names, names).to_dict()
         return self._fixed(**shared | tuned)
 
     def cv_error_at(
@@ -92,7 +101,7 @@ class WolfLSSVM(LSSVM):
         with computing(self.device):
             job = self._prepare(X, y, sample_weight, groups, reset=False)
             search = self._search(job)._replace(named_kernel=self.kernel_, scalings=(self.scale_,))
-            return self._errors(job, search, tuning_rows(job, search), C, sigma)
+            return self._errors(job, search, tuning_rows(job, search), C, sigma, self.metric_)
 
     def landscape(
         self,
@@ -114,14 +123,13 @@ class WolfLSSVM(LSSVM):
             errors = self._errors(job, search, hunted_rows(job, search), C, sigma)
         return log_C, log_sigma, errors.reshape(n, n)
 
-    def _refit(
-        self, X: np.ndarray, y: np.ndarray, groups: Codes, sigma: ArrayLike, known: Indices
-    ) -> FixedLSSVM:
-        """The frozen model, fitted on more rows. `known` has each column's number here, or -1.
+    def _refit(self, X: Encoded, y: np.ndarray, groups: Codes) -> FixedLSSVM:
+        """The frozen model, fitted on more rows.
 
-        The widths were tuned under this model's scaling, so the columns that it knows keep that.
+        The widths were tuned under this model's scaling, so the features that it knows keep that.
         """
-        frozen = self.freeze().set_params(sigma=sigma)
+        frozen = self.freeze()
+        known = pd.Index(self._feature_names).get_indexer(X.encoding.encoder.feature_names)
         with computing(self.device):
             job = frozen._prepare(X, y, None, groups)
             job.use_scaling(self.scale_, carried(self.scaling_, job.scaling(self.scale_), known))
@@ -131,13 +139,21 @@ class WolfLSSVM(LSSVM):
         return frozen
 
     def _errors(
-        self, job: Job, search: Search, rows: Indices, C: ArrayLike, sigma: ArrayLike
+        self,
+        job: Job,
+        search: Search,
+        rows: Indices,
+        C: ArrayLike,
+        sigma: ArrayLike,
+        metric: np.ndarray | None = None,
     ) -> np.ndarray:
         kernel = find_kernel(search.named_kernel, self.kernel_params_, job.n_features)
         search = search._replace(kernel=kernel, bounds={})
-        objective = pose_problem(job, search, rows, pads_columns=False).objective(
-            search.scalings[0]
-        )
+        problem = pose_problem(job, search, rows, pads_columns=False)
+        scaling = search.scalings[0]
+        if metric is not None:
+            problem = problem.with_map(scaling, metric)
+        objective = problem.objective(scaling)
         return score_pack(objective, pack_points(objective, C, sigma), job.machine)
 
     def _choose(self, job: Job) -> Choice:
@@ -148,10 +164,12 @@ class WolfLSSVM(LSSVM):
         return choice
 
     def _search(self, job: Job) -> Search:
-        check_choice("bandwidth", self.bandwidth, ("auto", "shared", "per_feature"))
+        check_choice("bandwidth", self.bandwidth, ("auto", "shared", "per_feature", "full"))
         if self.max_evals is not None:
             check_count("max_evals", self.max_evals)
         polish = polish_method(self.polish)
+        if self.bandwidth == "full" and not polish:
+            raise ValueError("bandwidth='full' needs the polish, and polish is False.")
         bounds = check_bounds(self.bounds)
         kernel = self._find_kernel()
         races = kernel is ANY_RADIAL
@@ -193,7 +211,7 @@ class WolfLSSVM(LSSVM):
         given = self.kernel_params or {}
         bounds = check_bounds(self.bounds)
         own = {name: side[0] for name, side in bounds.items() if name not in LOGARITHMIC}
-        kernel = find_kernel(self.kernel, {**own, **given}, self.n_features_in_)
+        kernel = find_kernel(self.kernel, {**own, **given}, len(self._feature_names))
         tuned = dict.fromkeys([*(name for name in kernel.tuned if name not in given), *own])
         return replace(kernel, tuned=tuple(tuned))
 

@@ -100,7 +100,7 @@ class Calibration:
 def calibrate(job: Job, choice: Choice, solved: Solved) -> Calibration:
     if reason := obstacle(job):
         return Calibration(reason)
-    data = job.data(choice.scale)
+    data = job.data(choice.scale, choice.metric)
     has_classes = job.labels is not None
     factors = solved.robust_weights
     if (trial := solved.answer.trial) is None:

@@ -122,13 +122,16 @@ def pose_problem(job: Job, search: Search, rows: Indices, pads_columns: bool = T
         method = method._replace(dtype=np.dtype(np.float64))
     box = default_box(tables[search.scalings[0]], search.kernel, search.bounds, search.widen)
     has_offsets = search.settings.bandwidth != "shared" and job.n_features > 1
+    leaders = np.arange(tables[search.scalings[0]].X.shape[1], dtype=np.int32)
+    if job.leaders is not None:
+        leaders[: job.n_features] = job.leaders
     return Problem(
         tables=tables,
         cv=cv,
         score=search.score,
         kernel=search.kernel,
         box=box,
-        widths=FeatureWidths(box.limits[1]),
+        widths=FeatureWidths(box.limits[1], leaders),
         n_offsets=tables[search.scalings[0]].X.shape[1] if has_offsets else 0,
         n_features=job.n_features,
         method=method,
@@ -179,9 +182,8 @@ def _choice(tuning: Tuning, search: Search, job: Job) -> Choice:
     if search.named_kernel == "poly":
         settings["degree"] = float(round(settings["degree"]))
     name = best.kernel if problem.races_kernels else search.named_kernel
-    return Choice(
-        name, settings, best.scaling, float(C), sigma, tuning.optimism(job.independent_share)
-    )
+    optimism = tuning.optimism(job.independent_share)
+    return Choice(name, settings, best.scaling, float(C), sigma, optimism, problem.metric)
 
 
 def _record(tuning: Tuning) -> TuningRecord:

@@ -2,9 +2,7 @@
 it has seen, so tuning would favour memorising and the intervals would be far too narrow."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+import scipy
 
 from jaxwolf.arrays import Indices
 from jaxwolf.fitting.scale import ScaledRows, fit_scaling
@@ -59,7 +57,7 @@ def _near_clusters(places: np.ndarray, random: np.random.Generator) -> np.ndarra
     alone = np.arange(n_rows)
     if n_rows <= FEWEST_ORIGINALS:
         return alone
-    tree = KDTree(places, leafsize=32, balanced_tree=False)
+    tree = scipy.spatial.KDTree(places, leafsize=32, balanced_tree=False)
 
     def links(rows: Indices) -> tuple[np.ndarray, np.ndarray]:
         workers = -1 if len(rows) > PROBED_ROWS else 1
@@ -75,5 +73,5 @@ def _near_clusters(places: np.ndarray, random: np.random.Generator) -> np.ndarra
         return alone
     is_linked, others = links(alone)
     pairs = np.nonzero(is_linked)[0], others[is_linked]
-    graph = coo_array((np.ones(len(pairs[0])), pairs), (n_rows, n_rows))
-    return connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.coo_array((np.ones(len(pairs[0])), pairs), (n_rows, n_rows))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]

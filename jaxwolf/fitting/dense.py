@@ -29,7 +29,7 @@ class DenseTable:
         job = self.job
         params = sample.params(best.kernel, best.point)
         params = params._replace(sigma=np.resize(params.sigma, job.n_features))
-        data = job.data(best.scaling)
+        data = job.data(best.scaling, sample.metric)
         rows = find_patches(data, job.hold_out, fit_chart(data, params.sigma), job.seed).ravel()
         factors = robust_weights(job, data, params) if self.is_robust else np.ones(job.n_rows)
         train, test = patch_split()
@@ -41,6 +41,9 @@ class DenseTable:
             n_centres=None,
             robust_weights=factors[rows],
         )
+
+        if sample.metric is not None:
+            problem = problem.with_map(best.scaling, sample.metric)
 
         def predict_by_trend() -> np.ndarray:
             offset = mean_target(data)

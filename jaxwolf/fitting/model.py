@@ -7,7 +7,7 @@ import numpy as np
 from jaxwolf.fitting.calibrate import Calibration, calibrate
 from jaxwolf.fitting.prepare import Choice, Job
 from jaxwolf.fitting.scale import Scaling, column_ends
-from jaxwolf.fitting.solve import solve
+from jaxwolf.fitting.solve import SAMPLE_ROWS, solve
 from jaxwolf.lssvm.local_solution import LocalSolution
 from jaxwolf.lssvm.solution import Expansion, Solution
 
@@ -25,6 +25,7 @@ class Model(NamedTuple):
     calibration: Calibration
     is_flat: bool  # whether its one target came as a vector, not as a column
     feature_range: np.ndarray | None = None  # (2, features): the training rows' ends
+    medians: np.ndarray | None = None  # of the features, for cells that new rows lack
     target_limits: np.ndarray | None = None  # (2, targets): no prediction passes them
     outliers: np.ndarray | None = None  # rows whose target was gross
 
@@ -47,6 +48,10 @@ class Model(NamedTuple):
         return (low - margin > X) | (high + margin < X)
 
     @property
+    def n_features(self) -> int:
+        return self.expansion.support.shape[1]
+
+    @property
     def n_targets(self) -> int:
         return len(self.expansion.bias)
 
@@ -55,6 +60,7 @@ def solve_and_calibrate(job: Job, choice: Choice, is_robust: bool) -> Model:
     solved = solve(job, choice, is_robust)
     calibration = calibrate(job, choice, solved)
     is_flat = job.y.ndim == 1 and job.Y.shape[1] == 1
+    sample = job.sample(SAMPLE_ROWS)
     solver, solution, _ = solved.answer
     return Model(
         choice=choice,
@@ -64,6 +70,7 @@ def solve_and_calibrate(job: Job, choice: Choice, is_robust: bool) -> Model:
         calibration=calibration,
         is_flat=is_flat,
         feature_range=column_ends(job.X, job.w),
+        medians=np.median(job.X[sample[job.w[sample] > 0]], axis=0).astype(float),
         target_limits=_target_limits(job) if job.labels is None else None,
         outliers=job.outliers,
     )

@@ -6,13 +6,11 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxwolf.arrays import Indices
-from jaxwolf.fitting.checks import SeedOption, check_groups, draw_seed
 from jaxwolf.fitting.copies import find_copies
 from jaxwolf.fitting.plan import Shape, plan_solver
-from jaxwolf.fitting.scale import ScaledRows, Scaling, fit_scaling
+from jaxwolf.fitting.scale import ScaledRows, Scaling, fit_scaling, with_switches
 from jaxwolf.fitting.split import Codes, CVOption, last_splits, make_splits, restrict, subsample
 from jaxwolf.lssvm.data import CV, Split, TrainingSet
 from jaxwolf.lssvm.kernels import KernelOption, Params, find_kernel
@@ -31,11 +29,11 @@ class Examples(NamedTuple):
     w: np.ndarray
     labels: Codes = None
     outliers: Indices | None = None  # rows whose weight was set to 0
+    leaders: Indices | None = None  # of each feature: itself, or the first one-hot of its category
 
 
 class FitOptions(Protocol):
     cv: CVOption
-    random_state: SeedOption
     solver: str
     n_centers: int | None
 
@@ -49,6 +47,7 @@ class Choice(NamedTuple):
     C: float
     sigma: float | np.ndarray
     optimism: float = 1.0  # how much too small tuning has made the held-out errors
+    metric: np.ndarray | None = None  # a linear map of the scaled features
 
     def params(self, n_features: int) -> Params:
         return Params(self.C, self.sigma, find_kernel(self.kernel, self.kernel_params, n_features))
@@ -62,6 +61,7 @@ class Job:
     w: np.ndarray
     labels: Codes
     outliers: Indices | None
+    leaders: Indices | None
     groups: Codes
     cv: CVOption
     seed: int
@@ -79,14 +79,17 @@ class Job:
 
     def scaling(self, scale: str | None) -> Scaling:
         if scale not in self._scalings:
-            self._scalings[scale] = fit_scaling(scale, self.X, self.w)
+            scaling = fit_scaling(scale, self.X, self.w)
+            if self.leaders is not None:
+                scaling = with_switches(scaling, np.bincount(self.leaders)[self.leaders] > 1)
+            self._scalings[scale] = scaling
         return self._scalings[scale]
 
     def use_scaling(self, scale: str | None, scaling: Scaling) -> None:
         self._scalings[scale] = scaling
 
-    def data(self, scale: str | None) -> TrainingSet:
-        return TrainingSet(ScaledRows(self.X, self.scaling(scale)), self.Y, self.w)
+    def data(self, scale: str | None, metric: np.ndarray | None = None) -> TrainingSet:
+        return TrainingSet(ScaledRows(self.X, self.scaling(scale).mixed(metric)), self.Y, self.w)
 
     def sample(self, size: int) -> Indices:
         return subsample(size, self.w, self.labels, self.groups, self.seed)
@@ -140,15 +143,14 @@ class Job:
 
 def prepare(
     examples: Examples,
-    groups: ArrayLike | None,
+    groups: Codes,
+    seed: int,
     options: FitOptions,
     is_definite: bool,
     machine: Machine,
 ) -> Job:
-    """Check the rest of the input, and refuse a fit that memory cannot hold."""
+    """Plan the solve, and refuse a fit that memory cannot hold."""
     n_rows, n_features = examples.X.shape
     shape = Shape(n_rows, n_features, examples.Y.shape[1])
-    codes = check_groups(groups, n_rows)
-    seed = draw_seed(options.random_state)
     solver = plan_solver(options.solver, options.n_centers, shape, is_definite, seed, machine)
-    return Job(*examples, codes, options.cv, seed, solver, machine)
+    return Job(*examples, groups, options.cv, seed, solver, machine)

@@ -1,9 +1,13 @@
-"""Feature scalings, learned from the training rows. All but None ignore a column's units."""
+"""Feature scalings, learned from the training rows. All but None ignore a column's units.
+
+A step takes NumPy's arrays or JAX's.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from jax.tree_util import register_dataclass
 
 from jaxwolf.arrays import RowSource, ceil_div
 from jaxwolf.fitting.gross import are_gross
@@ -17,9 +21,11 @@ BLOCK_VALUES = 2**21
 QUANTILE_ROWS = 20_000
 SCREENED_ROWS = 2000
 LEAST_REACH, REACH_PER_ODDS = 0.1, 2.0  # in ranges of the training rows
+SWITCH_STEP = 2  # as for two equally common categories, standardised
 TAIL_START = 1.5  # standard deviations, beyond which "log" compresses both tails
 
 
+@register_dataclass
 @dataclass(eq=False)
 class Affine:
     """(x - centre) / width. A constant column has infinite width, so it adds no distance."""
@@ -31,6 +37,7 @@ class Affine:
         return (X - self.centre) / self.width
 
 
+@register_dataclass
 @dataclass(eq=False)
 class Unskew:
     """The shifted logarithm that makes each column's 5%, 50% and 95% points evenly spaced.
@@ -44,18 +51,21 @@ class Unskew:
     short_side: np.ndarray
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
+        xp = X.__array_namespace__()
         offset = (X - self.median) * self.direction
-        curved = np.maximum(offset, -self.short_side)
+        curved = xp.maximum(offset, -self.short_side)
         straight = (offset - curved) / (1 - self.bend * self.short_side)
-        return (np.log1p(self.bend * curved) / self.bend + straight) * self.direction
+        return (xp.log1p(self.bend * curved) / self.bend + straight) * self.direction
 
 
+@register_dataclass
 @dataclass(eq=False)
 class SoftTails(Affine):
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return np.arcsinh(super().__call__(X))
+        return X.__array_namespace__().arcsinh(super().__call__(X))
 
 
+@register_dataclass
 @dataclass(eq=False)
 class Clip:
     low: np.ndarray
@@ -65,7 +75,18 @@ class Clip:
         return X.clip(self.low, self.high)
 
 
-Step = Affine | Unskew | Clip
+@register_dataclass
+@dataclass(eq=False)
+class Mix:
+    """A learned linear map. It comes last."""
+
+    matrix: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return X @ self.matrix
+
+
+Step = Affine | Unskew | Clip | Mix
 
 
 @dataclass(eq=False)
@@ -77,6 +98,9 @@ class Scaling:
         for step in self.steps:
             X = step(X)
         return X
+
+    def mixed(self, matrix: np.ndarray | None) -> "Scaling":
+        return self if matrix is None else Scaling([*self.steps, Mix(matrix)])
 
     def unclipped(self) -> "Scaling":
         return Scaling([step for step in self.steps if not isinstance(step, Clip)])
@@ -135,6 +159,19 @@ def fit_scaling(scale: str | None, X: np.ndarray, w: np.ndarray) -> Scaling:
     return Scaling(steps)
 
 
+def with_switches(scaling: Scaling, is_switch: np.ndarray) -> Scaling:
+    """Put 0 and 1 equally far apart in every one-hot column. Standardised, a rare category would
+    lie far from all the others."""
+    if not scaling.steps:
+        return scaling
+    *earlier, last = scaling.steps
+    assert isinstance(last, Affine)
+    zero, one = Scaling(earlier)(np.outer([0, 1], is_switch))
+    is_changed = is_switch & np.isfinite(last.width) & (one > zero)
+    width = np.where(is_changed, (one - zero) / SWITCH_STEP, last.width)
+    return Scaling([*earlier, Affine(last.centre, width)])
+
+
 def _sound_ends(X: np.ndarray, w: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Each column's ends without its gross cells, and without a variation that is only rounding."""
     present = np.flatnonzero(w)
@@ -160,7 +197,7 @@ def _sound_ends(X: np.ndarray, w: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def carried(old: Scaling, new: Scaling, known: np.ndarray) -> Scaling:
     """`new`, but with the numbers of `old` for each column that has its place in `known`."""
     steps: list[Step] = [step for step in new.steps[:1] if isinstance(step, Clip)]
-    for before, now in zip(old.unclipped().steps, new.unclipped().steps, strict=True):
+    for before, now in zip(old.unclipped().steps, new.unclipped().steps, strict=False):
         pairs = zip(vars(before).values(), vars(now).values(), strict=True)
         steps.append(type(now)(*(np.where(known >= 0, a[known], b) for a, b in pairs)))
     return Scaling(steps)

@@ -26,7 +26,7 @@ class Solved(NamedTuple):
 
 def solve(job: Job, choice: Choice, is_robust: bool) -> Solved:
     params = choice.params(job.n_features)
-    data = job.data(choice.scale)
+    data = job.data(choice.scale, choice.metric)
     factors = robust_weights(job, data, params) if is_robust else np.ones(job.n_rows)
     data = data._replace(w=data.w * factors)
     answer = _solve_centred(job.solver, data, params, _hold_out(job), job.machine)
@@ -37,8 +37,9 @@ def solve(job: Job, choice: Choice, is_robust: bool) -> Solved:
         )
     scaling = job.scaling(choice.scale)
     if choice.scale == "bounded":
-        scaling = with_bounds(scaling, job.X, job.w, data.take(job.sample(SAMPLE_ROWS)))
-    return Solved(scaling, answer, factors)
+        sample = job.data(choice.scale)._replace(w=data.w).take(job.sample(SAMPLE_ROWS))
+        scaling = with_bounds(scaling, job.X, job.w, sample)
+    return Solved(scaling.mixed(choice.metric), answer, factors)
 
 
 def is_small(job: Job) -> bool:

@@ -6,7 +6,6 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import model_selection
 
 from jaxwolf.fitting.copies import with_copies_together
 from jaxwolf.lssvm.data import CV, Split, Splits
@@ -39,6 +38,8 @@ def make_splits(
 
     With a number of folds or "loo", rows that have one code in `copies` share a fold.
     """
+    from sklearn import model_selection  # slow to import, and prediction does without it
+
     n_rows = len(X)
     if copies is not None and isinstance(cv, Integral):
         _, firsts, cluster = np.unique(copies, return_index=True, return_inverse=True)
@@ -100,6 +101,8 @@ def _require_rows(n_rows: int, needed: int, cv: CVOption) -> None:
 
 
 def _folds(n_folds: int, labels: Codes, groups: Codes, seed: int) -> Splitter:
+    from sklearn import model_selection
+
     options = {"n_splits": n_folds, "shuffle": True, "random_state": seed}
     counts = np.zeros(1) if labels is None else np.unique(labels, return_counts=True)[1]
     stratify = counts.min() >= n_folds

@@ -48,6 +48,8 @@ def cells_of(column: pd.Series) -> Cells:
         # By way of text, a float32 0.1 stays 0.1.
         is_short = column.dtype.kind == "f" and column.dtype.itemsize < 8
         return numbers.cast(pa.string()).cast(pa.float64()) if is_short else numbers
+    if column.dtype.kind == "M" and column.dt.tz is None:
+        return pa.array(column).cast(pa.string()).fill_null("")
     if kind == "string":
         return tidy(pa.array(column, pa.string(), from_pandas=True))
     codes, values = pd.factorize(column)

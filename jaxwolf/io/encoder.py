@@ -10,6 +10,7 @@ from jaxwolf.io.names import list_names, loosely, match_places
 
 MOST_CATEGORIES = 50
 FLAG_MISSING_FROM = 0.05
+FEW_ROWS = 10
 MISSING_LABEL = "(missing)"
 CYCLE_DAYS = {"time of day": 1.0, "day of week": 7.0, "time of year": 365.2425}
 
@@ -47,6 +48,15 @@ class TableEncoder:
             for part in plan["parts"]
         ]
 
+    @property
+    def leaders(self) -> np.ndarray:
+        """For each feature, the first of those that it shares a width with."""
+        leaders: list[int] = []
+        for plan in self.plans.values():
+            own = range(len(leaders), len(leaders) + len(plan["parts"]))
+            leaders += [own[0]] * len(own) if plan["kind"] == "text" else own
+        return np.array(leaders)
+
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         X = np.empty((len(frame), len(self.sources)), order="F")
         start = 0
@@ -54,6 +64,11 @@ class TableEncoder:
             _encode(frame[name], plan, X[:, start : start + len(plan["parts"])])
             start += len(plan["parts"])
         return X
+
+    def transform_column(self, name: str, column: pd.Series) -> np.ndarray:
+        features = np.empty((len(column), len(self.plans[name]["parts"])))
+        _encode(column, self.plans[name], features)
+        return features
 
     def describe(self, frame: pd.DataFrame) -> list[str]:
         """What was done to the columns of the training rows."""
@@ -113,7 +128,7 @@ def _plan(column: pd.Series, date_trends: bool) -> dict[str, Any] | None:
 
 def _plan_labels(column: pd.Series) -> dict[str, Any] | None:
     counts = column.fillna(MISSING_LABEL).value_counts()
-    if len(counts) < 2:
+    if len(counts) < 2 or len(counts) == len(column) > FEW_ROWS:  # all alike, or all different
         return None
     contenders = counts[counts >= counts.iloc[:MOST_CATEGORIES].min()]
     keys = {

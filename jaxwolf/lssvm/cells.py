@@ -4,13 +4,14 @@ Nearness is measured on a chart: the features over their widths, in at most a fe
 k-d trees stay fast, and no step compares every row with every cell.
 """
 
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from jaxtyping import Float
-from scipy.spatial import KDTree
 
-from jaxwolf.arrays import Indices, RowSource, Scalar, ceil_div
+from jaxwolf.arrays import Indices, Numeric, RowSource, Scalar, ceil_div
 from jaxwolf.lssvm.data import TrainingSet
 
 CHART_DIRECTIONS = 12
@@ -72,9 +73,9 @@ class Partition:
         self.size = min(size, len(X))
         n_cells = 1 if len(X) <= size else ceil_div(OVERLAP * len(X), size)
         self.centres = _k_means(places, n_cells)
-        self._tree = KDTree(places, leafsize=64, balanced_tree=False)
+        self._tree = scipy.spatial.KDTree(places, leafsize=64, balanced_tree=False)
         # A row's own cell is the one that will count most in a prediction there.
-        distances, owners = KDTree(self.centres).query(places, eps=SLACK, workers=-1)
+        distances, owners = scipy.spatial.KDTree(self.centres).query(places, eps=SLACK, workers=-1)
         ends = np.bincount(owners, minlength=len(self.centres)).cumsum()
         self._own_rows = np.split(np.lexsort((distances, owners)), ends[:-1])
 
@@ -94,7 +95,7 @@ def _k_means(places: Places, n_cells: int) -> Places:
     sample = places[np.sort(random.permutation(len(places))[: ROWS_PER_CENTRE * n_cells])]
     centres = np.array([sample[rows].mean(axis=0) for rows in _equal_cells(sample, n_cells)])
     for _ in range(LLOYD_STEPS):
-        _, nearest = KDTree(centres).query(sample, eps=SLACK, workers=-1)
+        _, nearest = scipy.spatial.KDTree(centres).query(sample, eps=SLACK, workers=-1)
         counts = np.bincount(nearest)
         sums = np.column_stack([np.bincount(nearest, column) for column in sample.T])
         centres = sums[counts > 0] / counts[counts > 0, None]
@@ -106,13 +107,18 @@ class Blend(NamedTuple):
     weights: Float[np.ndarray, "rows blended"]  # they sum to 1
 
 
-def blend(centres: KDTree, places: Places) -> Blend:
+def blend(centres: "scipy.spatial.KDTree", places: Places) -> Blend:
     """The nearest cells of each place. A cell's weight falls to 0 just as the next one overtakes
     it, so predictions do not jump at borders."""
     distances, cells = centres.query(places, np.arange(BLENDED + 1) + 1)
     distances = distances.clip(np.finfo(float).tiny, np.finfo(float).max)
-    closeness = (distances[:, :1] / distances) ** SHARPNESS
-    weights = closeness[:, :-1] - closeness[:, -1:]
-    weights[:, 0] += 1e-12  # where all are equally far
     cells = np.where(cells < centres.n, cells, 0)[:, :-1]  # there may be fewer cells
-    return Blend(cells, weights / weights.sum(axis=1, keepdims=True))
+    return Blend(cells, np.asarray(blend_weights(distances, np)))
+
+
+def blend_weights(distances: Numeric, xp: ModuleType) -> Numeric:
+    """From (rows, BLENDED + 1) distances in order."""
+    closeness = (distances[:, :1] / distances) ** SHARPNESS
+    tie_break = 1e-12 * (xp.arange(BLENDED) == 0)  # where all are equally far
+    weights = closeness[:, :-1] - closeness[:, -1:] + tie_break
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+import scipy
 from jax import Array
 from jaxtyping import Float, Int
-from scipy.spatial import KDTree
 
 from jaxwolf.arrays import Features, Indices, RowSource, ceil_div, round_up
 from jaxwolf.lssvm.cells import Blend, blend
@@ -89,7 +89,7 @@ class LocalSolution(NamedTuple):
 
     def predict(self, X: RowSource, profile: Profile) -> Float[np.ndarray, "rows targets"]:
         values = self.trend.predict(X, profile)
-        centres = KDTree(self.cells.centres)
+        centres = scipy.spatial.KDTree(self.cells.centres)
         size = ceil_div(BLOCK_VALUES, max(X.shape[1], values.shape[1]))
         for start in range(0, len(X), size):
             block = X[start : start + size]
@@ -98,7 +98,7 @@ class LocalSolution(NamedTuple):
         return values
 
     def slopes(self, X: np.ndarray, profile: Profile) -> Float[np.ndarray, "rows targets features"]:
-        mix = blend(KDTree(self.cells.centres), X @ self.cells.chart)
+        mix = blend(scipy.spatial.KDTree(self.cells.centres), X @ self.cells.chart)
         return self.trend.slopes(X, profile) + self.cells.slopes(self.params, X, mix)
 
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import jax
 import numpy as np
+import scipy
 from jax import Array
 from jax.tree_util import register_dataclass
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from jaxwolf.arrays import Indices
 from jaxwolf.lssvm.cells import SLACK, places_of
@@ -38,7 +37,7 @@ def find_patches(data: TrainingSet, split: Split, chart: np.ndarray, seed: int) 
     seeds = places[np.random.default_rng(seed).choice(test, N_PATCHES)]
 
     def nearest(rows: Indices, count: int) -> Indices:
-        tree = KDTree(places[rows], leafsize=64, balanced_tree=False)
+        tree = scipy.spatial.KDTree(places[rows], leafsize=64, balanced_tree=False)
         return rows[tree.query(seeds, count, eps=SLACK)[1]]
 
     return np.c_[nearest(train, TRAINING_ROWS), nearest(test, TEST_ROWS)]
@@ -53,7 +52,10 @@ def patch_split() -> Split:
 def row_spacing(X: np.ndarray) -> float:
     """The usual distance of a test row from the nearest training row, in the patches' rows."""
     patches = X.reshape(N_PATCHES, -1, X.shape[1])
-    gaps = [cdist(rows[TRAINING_ROWS:], rows[:TRAINING_ROWS]).min(axis=1) for rows in patches]
+    gaps = [
+        scipy.spatial.distance.cdist(rows[TRAINING_ROWS:], rows[:TRAINING_ROWS]).min(axis=1)
+        for rows in patches
+    ]
     return float(np.mean(gaps)) or 1.0
 
 

@@ -4,6 +4,9 @@ Each is (1 + a r + b r²) exp(-c r - d r²), of the Euclidean or the Manhattan d
 gradient is written out, and is for the widths alone: autodiff's takes twice as long to compile.
 """
 
+from collections.abc import Sequence
+from types import ModuleType
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -27,19 +30,28 @@ def any_radial(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> Arra
     return _forward(X, Z, sigma, member)[0]
 
 
+def radial_value(r: Numeric, coefficients: Sequence[Scalar], xp: ModuleType = jnp) -> Numeric:
+    a, b, c, d = coefficients
+    return (1 + (a + b * r) * r) * xp.exp(-(c + d * r) * r)
+
+
+def radial_slope(r: Numeric, coefficients: Sequence[Scalar], xp: ModuleType = jnp) -> Numeric:
+    a, b, c, d = coefficients
+    return (a + 2 * b * r - (c + 2 * d * r) * (1 + (a + b * r) * r)) * xp.exp(-(c + d * r) * r)
+
+
 def _forward(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> tuple[Array, Saved]:
-    a, b, c, d, is_manhattan = member
+    *coefficients, is_manhattan = member
     r = jax.lax.cond(
         is_manhattan > 0, manhattan, lambda *pair: jnp.sqrt(squared_distances(*pair)), X, Z, sigma
     )
-    K = (1 + (a + b * r) * r) * jnp.exp(-(c + d * r) * r)
-    return K, (X, Z, sigma, member, r)
+    return jnp.asarray(radial_value(r, coefficients)), (X, Z, sigma, member, r)
 
 
 def _backward(saved: Saved, change: Array) -> tuple[None, None, Array, None]:
     X, Z, sigma, member, r = saved
-    a, b, c, d, is_manhattan = member
-    slope = (a + 2 * b * r - (c + 2 * d * r) * (1 + (a + b * r) * r)) * jnp.exp(-(c + d * r) * r)
+    *coefficients, is_manhattan = member
+    slope = radial_slope(r, coefficients)
     centre = Z[0]
     U = (X - centre) / sigma
     V = (Z - centre) / sigma

@@ -80,7 +80,9 @@ class Expansion(NamedTuple):
         return jax.device_put(Data(self.support, self.coef, np.ones(n_rows)).take(rows))
 
 
-def importances(solution: Solution, profile: Profile) -> Float[np.ndarray, " features"]:
+def importances(
+    solution: Solution, profile: Profile, metric: np.ndarray | None
+) -> Float[np.ndarray, " features"]:
     """Each feature's share of the squared change in f between random pairs of support rows.
 
     The slope is taken part of the way along, as integrated gradients do: at the rows themselves,
@@ -90,7 +92,12 @@ def importances(solution: Solution, profile: Profile) -> Float[np.ndarray, " fea
     pairs = random.integers(len(solution.support), size=(2, IMPORTANCE_POINTS))
     start, end = solution.support[pairs]
     points = start + random.random((IMPORTANCE_POINTS, 1)) * (end - start)
-    changes = solution.slopes(points, profile) * (end - start)[:, None]
+    slopes = solution.slopes(points, profile)
+    steps = end - start
+    if metric is not None:  # back to the features from before the map
+        slopes = slopes @ metric.T
+        steps = np.linalg.lstsq(metric.T, steps.T)[0].T
+    changes = slopes * steps[:, None]
     tiny = np.finfo(float).tiny
     changes /= np.abs(changes).max(axis=(0, 2), keepdims=True).clip(tiny)  # squares could overflow
     energy = (changes**2).sum(axis=0)

@@ -13,10 +13,11 @@ from jax import Array
 from jax.tree_util import Partial
 from jax.typing import ArrayLike
 
-from jaxwolf.optimize.base import Optimizer, Result, as_pytree
+from jaxwolf.optimize.base import Optimizer, Result, as_pytree, traceable
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
+from jaxwolf.optimize.constraints import feasible_only, ranked, violation_at
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.engine.driver import plan_hunt
+from jaxwolf.optimize.engine.driver import Objective, plan_hunt
 from jaxwolf.optimize.engine.polish import polish_task
 from jaxwolf.optimize.engine.runs import Runs
 from jaxwolf.optimize.space import Space, parse_space
@@ -36,6 +37,7 @@ def minimize(
     *,
     key: Array | int,
     args: tuple[object, ...] = (),
+    constraints: Callable[..., ArrayLike] | None = None,
     optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
     n_wolves: int = 30,
     n_iter: int = 500,
@@ -65,6 +67,9 @@ def minimize(
         For each dimension a (low, high) pair, `Log`, `Integer` or `Choice`.
     key : JAX key, array of keys, or int
         Each key gives one independent run.
+    constraints : callable, optional
+        `constraints(x, *args)` returns a number or an array, and x is feasible where all are at
+        most 0. A feasible point beats any other, and the others rank by their summed violation.
     optimizer : str or Optimizer
     n_wolves, n_iter : int
         The size of the pack, and the number of generations, the first included.
@@ -129,7 +134,15 @@ def minimize(
     sign = np.asarray(-1 if maximize else 1, space.low.dtype)
     args = args if isinstance(args, tuple) else (args,)
     objective = Partial(_evaluate, as_pytree(fun), args, space, sign)
-    if as_pytree(fun) is not fun:
+    functions = [fun]
+    if constraints is not None:
+        if not callable(constraints):
+            raise TypeError(f"constraints must be one function of a point; got {constraints!r}.")
+        functions.append(constraints)
+        unconstrained = objective
+        violation = Partial(violation_at, as_pytree(constraints), args, space)
+        objective = Partial(ranked, objective, violation)
+    if any(as_pytree(each) is not each for each in functions):
         current = digest(lambda objective, point: objective(point), objective, space.low)
         objective = Partial(_with_digest, {current: None}, objective)
 
@@ -151,9 +164,18 @@ def minimize(
                 fixed=np.array(space.whole),
             )
             result = _better_of(result, task.run(monitor, _runs(keys, batch_size, 1, devices)))
+        if constraints is not None:
+            result = _with_violation(result, unconstrained, violation)
         result = _in_users_terms(result, space, sign, keys.shape)
     if not is_traced(result):
         warn_if_all_failed(result)
+        if result.violation is not None and (result.violation > 0).any():
+            warnings.warn(
+                "A run found no feasible point. Its x is the one that breaks the constraints "
+                "least, and result.violation says by how much.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
     return result
 
 
@@ -185,18 +207,26 @@ def _runs(keys: Array, batch_size: int | None, width: int, devices: Devices) -> 
 def _evaluate(
     fun: Callable[..., ArrayLike], args: tuple[object, ...], space: Space, sign: Array, point: Array
 ) -> Array:
-    try:
+    with traceable("fun"):
         value = jnp.asarray(fun(space.decode(point), *args))
-    except (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError) as error:
-        error.add_note(
-            "minimize needs a JAX function. For any other, use jaxwolf.optimize.AskTell."
-        )
-        raise
     if value.size != 1 or jnp.iscomplexobj(value):
         raise ValueError(
             f"fun must return one real number for one point; got {value.dtype} {value.shape}."
         )
     return sign * value.reshape(()).astype(sign.dtype)
+
+
+def _with_violation(result: Result, objective: Objective, violation: Objective) -> Result:
+    """With true values in place of the ranks."""
+    values, violations = (
+        jnp.vectorize(each, signature="(n)->()")(result.x) for each in (objective, violation)
+    )
+    return result._replace(
+        fun=jnp.where(violations > 0, values, result.fun),
+        history=feasible_only(result.history),
+        scores=None if result.scores is None else feasible_only(result.scores),
+        violation=violations,
+    )
 
 
 def _with_digest(_: dict[str, None], objective: Callable[[Array], Array], point: Array) -> Array:

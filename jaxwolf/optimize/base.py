@@ -1,6 +1,7 @@
 """What every optimiser is given, what it provides, and what a run returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -67,6 +68,7 @@ class Result(NamedTuple):
     history : the best value so far, after each generation
     n_evals, n_failed : the evaluations made, and those that were not finite
     positions, scores : every generation's points and values, when asked for
+    violation : with constraints, the sum of those that x breaks. It is 0 if x is feasible
     """
 
     x: Any
@@ -76,12 +78,26 @@ class Result(NamedTuple):
     n_failed: Any
     positions: Any = None
     scores: Any = None
+    violation: Any = None
 
 
 def as_pytree(function: Callable[..., Any]) -> Callable[..., Any]:
     """A callable that can be an argument of `jit`. One that is a pytree keeps its data traced."""
     is_leaf = any(leaf is function for leaf in jax.tree.leaves(function))
     return Partial(function) if is_leaf else function
+
+
+@contextmanager
+def traceable(name: str) -> Iterator[None]:
+    """Names the way out when a user's function turns out to be plain Python."""
+    try:
+        yield
+    except jax.errors.JAXTypeError as error:
+        raise TypeError(
+            f"{name} must be written with jax.numpy, without float(), math, NumPy or an `if` on "
+            "its input. For a plain Python function, such as a simulator, use "
+            "jaxwolf.optimize.AskTell. For a fitted jaxwolf model, pass model.as_function()."
+        ) from error
 
 
 def either(condition: Array, yes: Any, no: Any) -> Any:

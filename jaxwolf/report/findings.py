@@ -1,15 +1,29 @@
-"""A tuned model's held-out scores beside its baselines, for the terminal, JSON and the page."""
+"""A tuned model's held-out scores beside its rivals', for the terminal, JSON and the page."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jaxwolf.report.metrics import measure
+from jaxwolf.estimators.classifiers import WolfClassifier
+from jaxwolf.estimators.regressors import WolfRegressor
+from jaxwolf.estimators.tables import Encoded
+from jaxwolf.report.metrics import measure, measure_probabilities, recalls
 
-TITLES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "accuracy": "Accuracy", "f1_macro": "Macro F1"}
+TITLES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "mape": "MAPE",
+    "r2": "R²",
+    "accuracy": "Accuracy",
+    "f1_macro": "Macro F1",
+    "auc": "AUC",
+    "log_loss": "Log loss",
+}
+NAMES = {"tuned": "jaxwolf", "boosting": "gradient boosting", "untuned": "untuned LS-SVM"}
+RESAMPLES = 60
+MOST_RESAMPLED = 2000
 
 
 def show_score(score: float) -> str:
@@ -21,52 +35,77 @@ def as_text(scores: pd.DataFrame) -> str:
     return scores.to_string(float_format=show_score, col_space=10, na_rep="")
 
 
+class Answers(NamedTuple):
+    """One model's, for the test rows."""
+
+    predicted: np.ndarray
+    probabilities: np.ndarray | None = None
+
+
 @dataclass
 class Findings:
-    """`predictions` holds the test predictions of "tuned", "untuned" and "trivial"."""
+    """`answers` are those of "tuned", "untuned", "trivial" and perhaps "boosting"."""
 
     source: str
     task: str
     targets: list[str]
-    feature_names: list[str]
-    feature_sources: list[str]
-    model: Any
-    X_train: np.ndarray
+    model: WolfRegressor | WolfClassifier
+    train: Encoded
     y_train: np.ndarray
     groups: np.ndarray | None
-    X_test: np.ndarray
+    test: Encoded
     y_test: np.ndarray
-    predictions: dict[str, np.ndarray]
+    answers: dict[str, Answers]
     notes: list[str]
 
-    @cached_property
-    def scores(self) -> dict[str, dict[str, float]]:
-        """With several targets, the mean of their scores."""
-        return {n: measure(self.task, self.y_test, y) for n, y in self.predictions.items()}
+    def scores(
+        self, name: str, target: str | None = None, rows: np.ndarray | slice = slice(None)
+    ) -> dict[str, float]:
+        """Without a target, the mean of the targets' scores."""
+        predicted, probabilities = self.answers[name]
+        true = self.pick(target, self.y_test)[rows]
+        scores = measure(self.task, true, self.pick(target, predicted)[rows])
+        if probabilities is not None:
+            is_class = np.equal.outer(true.astype(object), self.model.classes_.astype(object))
+            scores |= measure_probabilities(is_class, probabilities[rows])
+        return scores
 
-    def target_scores(self, target: str) -> dict[str, dict[str, float]]:
-        true = self.pick(target, self.y_test)
-        return {
-            n: measure(self.task, true, self.pick(target, y)) for n, y in self.predictions.items()
-        }
-
-    def pick(self, target: str, values: np.ndarray) -> np.ndarray:
-        return values if len(self.targets) == 1 else values[:, self.targets.index(target)]
-
-    def score_table(self, target: str) -> pd.DataFrame:
-        trivial = "the mean" if self.task == "regression" else "the commonest class"
-        rows = {"tuned": "jaxwolf", "untuned": "untuned LS-SVM", "trivial": f"always {trivial}"}
-        return pd.DataFrame(self.target_scores(target)).T.rename(index=rows, columns=TITLES)
+    def standard_errors(self, name: str, target: str | None = None) -> dict[str, float]:
+        """By the bootstrap over the test rows."""
+        n_rows = len(self.y_test)
+        size = min(n_rows, MOST_RESAMPLED)
+        resamples = np.random.default_rng(0).integers(n_rows, size=(RESAMPLES, size))
+        scores = pd.DataFrame([self.scores(name, target, rows) for rows in resamples])
+        return (scores.std() * (size / n_rows) ** 0.5).to_dict()
 
     @property
-    def kernel(self) -> str:
-        return str(self.model.kernel_)
+    def recalls(self) -> dict[str, float]:
+        if self.task == "regression":
+            return {}
+        return recalls(self.y_test, self.answers["tuned"].predicted)
+
+    def pick(self, target: str | None, values: np.ndarray) -> np.ndarray:
+        is_all = target is None or len(self.targets) == 1
+        return values if is_all else values[:, self.targets.index(str(target))]
+
+    def score_table(self, target: str) -> pd.DataFrame:
+        scores = self._titled({name: self.scores(name, target) for name in self.answers})
+        return scores.dropna(axis=1, how="all")
+
+    def error_table(self, target: str) -> pd.DataFrame:
+        return self._titled({name: self.standard_errors(name, target) for name in self.answers})
 
     def describe_model(self) -> dict[str, str]:
-        described = {"kernel": self.kernel}
-        for name, value in self.model.params_.items():
+        model = self.model
+        described = {"kernel": str(model.kernel_)}
+        for name, value in model.params_.items():
             if np.ndim(value):
                 described[name] = f"{np.min(value):.3g} to {np.max(value):.3g} (one per feature)"
-            elif not isinstance(value, str):
+            else:
                 described[name] = f"{value:.4g}"
-        return described | {"scaling": str(self.model.scale_), "solver": self.model.solver_}
+        scaling = str(model.scale_) + " with a learned map" * (model.metric_ is not None)
+        return described | {"scaling": scaling, "solver": model.solver_}
+
+    def _titled(self, by_model: dict[str, dict[str, float]]) -> pd.DataFrame:
+        trivial = "always the mean" if self.task == "regression" else "always the commonest class"
+        return pd.DataFrame(by_model).T.rename(index=NAMES | {"trivial": trivial}, columns=TITLES)

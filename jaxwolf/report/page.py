@@ -16,6 +16,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jaxwolf import __version__, plots
+from jaxwolf.report.effects import draw_effect, find_effects
 from jaxwolf.report.findings import Findings, show_score
 from jaxwolf.runtime.atomic import atomic_write
 
@@ -42,6 +43,7 @@ def write_report(findings: Findings, path: Path, command: str, seed: int) -> Non
     is_regression = findings.task == "regression"
     sections = {
         "The test rows": _regression(findings) if is_regression else _classification(findings),
+        "How the columns act": _effects(findings),
         "The model and its tuning": _tuning(findings),
     }
     templates = jinja2.Environment(
@@ -56,6 +58,7 @@ def write_report(findings: Findings, path: Path, command: str, seed: int) -> Non
         versions=versions | {name: version(name) for name in PACKAGES},
         machine=f"{platform.system()} {platform.machine()}",
         show_score=show_score,
+        show_error=lambda error: f"{error:,.0f}" if error >= 10 else f"{error:#.2g}",
         command=command,
         seed=seed,
     )
@@ -66,14 +69,14 @@ def write_report(findings: Findings, path: Path, command: str, seed: int) -> Non
 def _regression(findings: Findings) -> Iterator[Picture]:
     # A handful of rows cannot vouch for a wider interval.
     coverage = COVERAGE if len(findings.y_train) >= 20 else 0.5
-    limits = findings.model.predict_interval(findings.X_test, coverage)
+    limits = findings.model.predict_interval(findings.test, coverage)
     n_rows = len(limits)
     shown = np.linspace(0, n_rows - 1, min(n_rows, MOST_DOTS)).astype(int)
     thinned = f" {len(shown):,} of the {n_rows:,} rows are shown." * (len(shown) < n_rows)
     for name in findings.targets:
         true, predicted, interval = (
             findings.pick(name, each)
-            for each in (findings.y_test, findings.predictions["tuned"], limits)
+            for each in (findings.y_test, findings.answers["tuned"].predicted, limits)
         )
         dots, first = (true[shown], predicted[shown]), slice(MOST_ROWS)
         covered = np.mean((interval[:, 0] <= true) & (true <= interval[:, 1]))
@@ -101,13 +104,29 @@ def _classification(findings: Findings) -> Iterator[Picture]:
     yield Picture(
         "Confusion matrix",
         "The diagonal counts the rows that were classified correctly.",
-        partial(plots.confusion, true, findings.predictions["tuned"]),
+        partial(plots.confusion, true, findings.answers["tuned"].predicted),
     )
     yield Picture(
         "ROC",
         "A class against the rest. An AUC of 0.5 is chance, and 1 is perfect.",
-        partial(plots.roc, true, model.predict_proba(findings.X_test), model.classes_),
+        partial(plots.roc, true, model.predict_proba(findings.test), model.classes_),
     )
+
+
+def _effects(findings: Findings) -> Iterator[Picture]:
+    yield Picture(
+        "Feature importance",
+        "How much the model relies on each column, which is not proof of a cause.",
+        partial(plots.importance, findings.model),
+        is_wide=True,
+    )
+    quantity = "mean prediction" if findings.task == "regression" else "mean probability"
+    for effect in find_effects(findings):
+        yield Picture(
+            effect.column,
+            f"The {quantity} when only this column changes (partial dependence).",
+            partial(draw_effect, effect, quantity),
+        )
 
 
 def _tuning(findings: Findings) -> Iterator[Picture]:
@@ -120,22 +139,17 @@ def _tuning(findings: Findings) -> Iterator[Picture]:
     if "sigma" in model.bounds_:
         yield Picture(
             "The pack's path",
-            "The hunt over C and one shared width. Darker is better; later wolves are bolder.",
+            "The hunt over C and one shared width. Darker is better; later wolves are bolder. "
+            "The final model may have another kernel, and is marked at its typical width.",
             partial(
                 plots.pack_path,
                 model,
-                findings.X_train,
+                findings.train,
                 findings.y_train,
                 n=13,
                 groups=findings.groups,
             ),
         )
-    yield Picture(
-        "Feature importance",
-        "How much the model relies on each column, which is not proof of a cause.",
-        partial(plots.importance, model, findings.feature_sources),
-        is_wide=True,
-    )
 
 
 def _svg(picture: Picture) -> str:

@@ -4,8 +4,10 @@ import io
 import math
 import os
 import zipfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 import numpy as np
@@ -14,9 +16,12 @@ from jaxwolf import __version__
 from jaxwolf.runtime.atomic import atomic_write
 from jaxwolf.storage import schema
 from jaxwolf.storage.migration import migrate
-from jaxwolf.storage.records import Savable, from_record, to_record
 from jaxwolf.storage.values import MissingKernel, UserKernel
 
+if TYPE_CHECKING:
+    from jaxwolf.storage.records import Savable
+
+Built = TypeVar("Built")
 DOCUMENT = "model.json"
 MOST_EXPANSION = 100  # jaxwolf does not compress, but a user's zip tool may have
 
@@ -25,8 +30,10 @@ class _TooNew(ValueError):
     """A sound file from a later version."""
 
 
-def save(model: Savable, path: str | os.PathLike[str]) -> None:
+def save(model: "Savable", path: str | os.PathLike[str]) -> None:
     """Write a fitted model to one file, atomically and without pickle."""
+    from jaxwolf.storage.records import to_record
+
     arrays: list[np.ndarray] = []
 
     def number_of(value: np.ndarray | np.generic) -> object:
@@ -44,15 +51,23 @@ def save(model: Savable, path: str | os.PathLike[str]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> Savable:
+def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable":
     """Read a model that `save` wrote. One with a kernel function of your own needs it again."""
+    from jaxwolf.storage.records import from_record
+
+    return read_model(path, partial(from_record, kernel=kernel))
+
+
+def read_model(
+    path: str | os.PathLike[str], build: Callable[[schema.Estimator | schema.Forecaster], Built]
+) -> Built:
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 unpacked = sum(member.file_size for member in archive.infolist())
                 if unpacked > MOST_EXPANSION * max(file.seek(0, os.SEEK_END), 2**20):
                     raise ValueError("It claims to hold far more than it can.")
-                return from_record(_read_record(archive, path), kernel)
+                return build(_read_record(archive, path))
         except (_TooNew, MissingKernel, MemoryError):
             raise
         except Exception as error:  # zip, JSON and NumPy each fail in many ways of their own

@@ -40,7 +40,11 @@ class Clip(Record, tag="clip"):
     high: np.ndarray
 
 
-ScalingStep = Affine | SoftTails | Unskew | Clip
+class Mix(Record, tag="mix"):
+    matrix: np.ndarray
+
+
+ScalingStep = Affine | SoftTails | Unskew | Clip | Mix
 
 
 class Cells(Record, tag="cells"):
@@ -82,6 +86,7 @@ class Function(Record, tag="function"):
     bias: np.ndarray
     cells: Cells | None = None
     feature_range: np.ndarray | None = None
+    medians: np.ndarray | None = None
     target_limits: np.ndarray | None = None
 
     def __post_init__(self) -> None:
@@ -91,6 +96,8 @@ class Function(Record, tag="function"):
         _require(self.sigma, (), (n_features,))
         if self.feature_range is not None:
             _require(self.feature_range, (2, n_features))
+        if self.medians is not None:
+            _require(self.medians, (n_features,))
         if self.target_limits is not None:
             _require(self.target_limits, (2, len(self.bias)))
         if self.cells:
@@ -98,7 +105,7 @@ class Function(Record, tag="function"):
             _require(self.cells.bias, (len(self.cells.bias), len(self.bias)))
         for step in self.scaling:
             for array in msgspec.structs.astuple(step):
-                _require(array, (n_features,))
+                _require(array, (n_features,) * (2 if isinstance(step, Mix) else 1))
 
 
 class Noise(Record, tag="noise"):
@@ -212,7 +219,7 @@ class Estimator(Record, tag="estimator"):
     classes: Value = None
     outliers: np.ndarray | None = None
     tuning: Tuning | None = None
-    table: Table | None = None  # for a model from `jaxwolf fit`
+    table: Table | None = None  # for a model that encodes its columns
 
 
 class Timeline(Record, tag="timeline"):

@@ -7,7 +7,6 @@ from typing import Literal
 import jax
 import msgspec
 import numpy as np
-from sklearn import model_selection
 
 from jaxwolf.optimize.base import Optimizer
 
@@ -128,6 +127,8 @@ def from_value(value: Value, kernel: UserKernel = None) -> object:
 
 
 def splitter_class(name: str) -> type:
+    from sklearn import model_selection  # slow to import, and few models have a splitter
+
     if name not in SPLITTERS:
         raise ValueError(f"{name} is not a splitter.")
     return getattr(model_selection, name)

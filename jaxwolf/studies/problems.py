@@ -14,13 +14,15 @@ from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedS
 from sklearn.utils import check_array, check_consistent_length
 
 from jaxwolf.estimators.repeated import fit_splits, take_rows
+from jaxwolf.estimators.tables import needs_encoding
 from jaxwolf.fitting.checks import check_targets, encode_classes
 from jaxwolf.fitting.copies import find_copies, with_copies_together
+from jaxwolf.io.encoding import Encoding
 from jaxwolf.optimize.api import minimize
 from jaxwolf.optimize.functions import Landscape, landscape
 from jaxwolf.optimize.space import parse_space
 from jaxwolf.options import check_between, check_choice
-from jaxwolf.report.metrics import METRICS, measure
+from jaxwolf.report.metrics import ERRORS, METRICS, measure
 
 PRECISION = 1e-8  # how near a known optimum counts as reaching it
 
@@ -130,7 +132,7 @@ class Tuning:
 
     @property
     def maximize(self) -> bool:
-        return self.measure not in ("test_rmse", "test_mae")
+        return self.measure.removeprefix("test_") not in ERRORS
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -161,7 +163,10 @@ class Tuning:
                     if self._task != "regression"
                     else check_targets(self.y)
                 )
-                return find_copies(check_array(self.X), Y)
+                X = self.X
+                if needs_encoding(X):  # only to compare rows: each fit learns its own
+                    X = Encoding.learn(pd.DataFrame(X), date_trends=True).encode(pd.DataFrame(X))
+                return find_copies(check_array(X), Y)
         return None
 
     def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:

@@ -56,8 +56,8 @@ def in_patches(pose: Callable[[Problem, Candidate], Patched], tuning: Tuning) ->
 def _narrowed(tuning: Tuning) -> Candidate:
     """Structure that is finer than the sample looked like noise, and no polish leads to it."""
     best = tuning.best
-    offsets = best.point.offsets if len(best.point.offsets) else 0.0
-    spacing = row_spacing(np.asarray(tuning.problem.tables[best.scaling].X) / 10**offsets)
+    relative = tuning.problem.params(best.kernel, best.point).sigma / 10**best.point.log_sigma
+    spacing = row_spacing(np.asarray(tuning.problem.tables[best.scaling].X / relative))
     log_C, log_sigma = np.clip(
         [tuning.box.apex[0] + 1, np.log10(NARROW * spacing)], *tuning.box.limits[:2].T
     )

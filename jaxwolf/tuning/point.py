@@ -48,15 +48,16 @@ class Widths(Protocol):
 @register_dataclass
 @dataclass(frozen=True)
 class FeatureWidths:
-    """Each feature has an offset of its own."""
+    """Each feature takes the offset of its leader: itself, or the first column of its category."""
 
     limits: Numeric  # log10, which no width passes
+    leaders: Numeric
 
     def sigma(self, point: Point, xp: ModuleType) -> Scalar:
         if not len(point.offsets):
             return 10**point.log_sigma
         low, high = self.limits
-        widths = point.log_sigma + point.offsets
+        widths = point.log_sigma + point.offsets[self.leaders]
         # Unlike `clip`, this keeps the whole gradient on a wall.
         return 10 ** xp.where(widths < low, low, xp.where(widths > high, high, widths))
 

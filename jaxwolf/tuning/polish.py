@@ -91,11 +91,21 @@ def polish(
 
 def rescore(tuning: Tuning, candidate: Candidate, will_polish: bool = True) -> Candidate:
     """The candidate with its scores on the present problem, even if the time is up."""
+    return _scored(tuning, candidate, _evaluation(tuning, candidate, will_polish))
+
+
+def smooth_loss(tuning: Tuning, candidate: Candidate) -> float:
+    """Rows × log(error), with the widths' prior, whatever the score."""
+    if is_stepped(tuning.problem.score):
+        return float(_evaluation(tuning, candidate, will_polish=True).loss)
+    return candidate.merit
+
+
+def _evaluation(tuning: Tuning, candidate: Candidate, will_polish: bool) -> Evaluation:
     fitness = tuning.problem.fitness(candidate.kernel, candidate.scaling)
     # The polish's own program serves, so that no other is compiled.
     with_gradient = will_polish and tuning.settings.polish == "lbfgs"
-    found, _ = evaluate(fitness, candidate.point.vector, with_gradient, _racing_machine(tuning))
-    return _scored(tuning, candidate, found)
+    return evaluate(fitness, candidate.point.vector, with_gradient, _racing_machine(tuning))[0]
 
 
 def compile_polish(tuning: Tuning, with_larger: bool = True) -> Tuning:

@@ -52,6 +52,7 @@ class Problem:
         default_factory=dict
     )  # see `build_objective`
     robust_weights: np.ndarray | None = None  # factors that discount outliers
+    metric: np.ndarray | None = None  # the linear map that the tables have been through
     _fitnesses: dict[tuple[ScalingName, bool], Fitness] = field(default_factory=dict, init=False)
 
     @property
@@ -98,10 +99,20 @@ class Problem:
         has_costly_distances = fitness.objective.n_features > FEW_FEATURES
         return _with_distances(fitness) if has_costly_distances else fitness
 
-    def objective(self, scaling: ScalingName) -> CVObjective:
+    def weighted(self, scaling: ScalingName) -> Data:
         data = self.tables[scaling]
-        if self.robust_weights is not None:
-            data = data._replace(w=data.w * self.robust_weights)
+        return (
+            data if self.robust_weights is None else data._replace(w=data.w * self.robust_weights)
+        )
+
+    def with_map(self, scaling: ScalingName, matrix: np.ndarray) -> "Problem":
+        """Under one scaling alone, followed by a linear map."""
+        data = self.tables[scaling]
+        mapped = data._replace(X=data.X @ np.pad(matrix, (0, data.X.shape[1] - len(matrix))))
+        return replace(self, tables={scaling: mapped}, metric=matrix)
+
+    def objective(self, scaling: ScalingName) -> CVObjective:
+        data = self.weighted(scaling)
         method = self.method
         if self.n_centres:
             method = method._replace(centres=choose_centres(data, self.n_centres, 1.0, self.seed))

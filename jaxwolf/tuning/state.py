@@ -73,6 +73,7 @@ class Tuning(NamedTuple):
     box: Box
     candidates: tuple[Candidate, ...]  # those that are still in the race
     larger_problem: Problem | None = None  # while `problem` holds only a part of its rows
+    map_allowance: float = 0.0  # the log of the optimism that a learned map adds
     n_evals: int = 0
     n_failed: int = 0
 
@@ -95,7 +96,7 @@ class Tuning(NamedTuple):
         n_widths = min(2 * problem.prior.penalty(self.best.point.offsets), problem.n_features)
         n_parameters = len(self.box.names) + n_widths
         n_independent = max(problem.n_tested * independent_share, n_parameters)
-        return float(np.exp(n_parameters / n_independent))
+        return float(np.exp(n_parameters / n_independent + self.map_allowance))
 
     def keep(self, *candidates: Candidate) -> "Tuning":
         return self._replace(candidates=candidates)

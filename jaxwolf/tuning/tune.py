@@ -10,6 +10,7 @@ from jaxwolf.runtime.machine import Machine
 from jaxwolf.runtime.memory import require_memory
 from jaxwolf.tuning import finals, stages
 from jaxwolf.tuning.hunt import hunt
+from jaxwolf.tuning.mapping import learn_map
 from jaxwolf.tuning.point import Point
 from jaxwolf.tuning.polish import HUNTED_KERNEL, compile_polish
 from jaxwolf.tuning.problem import Patched, Problem
@@ -30,6 +31,7 @@ WITH_POLISH: list[Stage] = [
     compile_polish,
     *RACES,
     finals.on_all_rows,
+    learn_map,
     stages.reweigh_rows,
     stages.widen_box,
 ]
@@ -71,6 +73,7 @@ def for_large_table(pose: Callable[[Problem, Candidate], Patched]) -> list[Stage
         stages.weigh_rows,
         compile_races,
         *RACES,
+        learn_map,
         partial(finals.in_patches, pose),
         finals.on_all_rows,
         stages.widen_box,

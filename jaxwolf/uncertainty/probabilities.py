@@ -5,8 +5,7 @@ likely. The predicted class lies behind none, so it stays the likeliest.
 """
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax
+import scipy
 
 from jaxwolf.uncertainty.held_out import HeldOut
 
@@ -19,7 +18,7 @@ def class_logits(F: np.ndarray) -> np.ndarray:
 
 
 def log_probabilities(F: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    return log_softmax(slopes * _lags(F), axis=1)
+    return scipy.special.log_softmax(slopes * _lags(F), axis=1)
 
 
 def fit_slopes(held_out: HeldOut, by_class: bool) -> np.ndarray:
@@ -33,11 +32,13 @@ def fit_slopes(held_out: HeldOut, by_class: bool) -> np.ndarray:
 
     def loss(log_slopes: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.exp(log_slopes) * lags
-        log_p = log_softmax(logits, axis=1)
+        log_p = scipy.special.log_softmax(logits, axis=1)
         return -w @ (targets * log_p).sum(axis=1), w @ ((np.exp(log_p) - targets) * logits)
 
     options = {"xatol": 1e-9}
-    common = minimize_scalar(lambda x: loss(x)[0], bounds=LOG_SLOPES, options=options).x
+    common = scipy.optimize.minimize_scalar(
+        lambda x: loss(x)[0], bounds=LOG_SLOPES, options=options
+    ).x
     start = np.full(true.shape[1], common)
     if not by_class:
         return np.exp(start)
@@ -47,7 +48,9 @@ def fit_slopes(held_out: HeldOut, by_class: bool) -> np.ndarray:
         apart = log_slopes - common
         return value + PULL * apart @ apart, gradient + 2 * PULL * apart
 
-    return np.exp(minimize(penalised, start, jac=True, bounds=[LOG_SLOPES], tol=1e-13).x)
+    return np.exp(
+        scipy.optimize.minimize(penalised, start, jac=True, bounds=[LOG_SLOPES], tol=1e-13).x
+    )
 
 
 def _lags(F: np.ndarray) -> np.ndarray:

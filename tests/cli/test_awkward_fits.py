@@ -80,9 +80,9 @@ def test_two_fits_at_once_keep_both_models(frame, fit, monkeypatch):
     frame.to_csv("table.csv", index=False)
     tune_and_test = workflow._tune_and_test
 
-    def while_another_finishes(*arguments):
+    def while_another_finishes(*arguments, **options):
         Path("table.wolf").write_text("the other model")
-        return tune_and_test(*arguments)
+        return tune_and_test(*arguments, **options)
 
     monkeypatch.setattr(workflow, "_tune_and_test", while_another_finishes)
     assert fit("table.csv", "--target", "strength")["model"] == "table-2.wolf"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 import jaxwolf
 
@@ -37,7 +38,7 @@ def test_a_spreadsheet_export_gives_the_same_fit(fitted, frame, fit):
 
 def test_the_report_is_self_contained_and_keeps_names_as_text(fitted):
     page = (fitted[0] / "report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 6
+    assert page.count("<svg") == 9
     assert ">温度</text>" in page
     assert ">&lt;b&gt;$a_$</text>" in page
     assert "<b>$a_" not in page
@@ -112,3 +113,24 @@ def test_a_mistake_is_one_line_and_writes_nothing(frame, refused, words, cause):
     assert cause in refused("fit", *words)
     assert sorted(path.name for path in Path().iterdir()) == ["link", "t.csv"]
     pd.testing.assert_frame_equal(pd.read_csv("t.csv"), frame)
+
+
+def test_the_metrics_of_classes_and_their_weights(frame, fit):
+    is_rare = frame["strength"] > frame["strength"].quantile(0.7)
+    frame.assign(strength=is_rare.map({True: "rare", False: "usual"})).to_csv("t.csv", index=False)
+    result = fit("t.csv", "--target", "strength", "--test", "t.csv", "--class-weight", "balanced")
+    model = jaxwolf.load("t.wolf")
+    assert model.class_weight == "balanced"
+    p = model.predict_proba(frame)[:, 0]
+    assert result["test"]["auc"] == pytest.approx(metrics.roc_auc_score(is_rare, p))
+    assert result["test"]["log_loss"] == pytest.approx(metrics.log_loss(is_rare, p))
+    assert result["recall"]["rare"] == pytest.approx(metrics.recall_score(is_rare, p > 0.5))
+    assert result["baselines"]["boosting"]["accuracy"] > 0.8
+
+
+def test_mape_and_the_standard_error_of_a_mean(frame, fit):
+    frame.assign(strength=frame["strength"] + 9).to_csv("t.csv", index=False)
+    result = fit("t.csv", "--target", "strength", "--test", "t.csv")
+    errors = (frame["strength"] + 9 - jaxwolf.load("t.wolf").predict(frame)).abs()
+    assert result["test"]["mape"] == pytest.approx((errors / (frame["strength"] + 9)).mean())
+    assert result["test_standard_errors"]["mae"] == pytest.approx(errors.sem(), rel=0.3)

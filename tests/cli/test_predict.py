@@ -55,14 +55,16 @@ def test_a_file_with_chinese_in_it_opens_in_excel(invoke, fitted, model):
     assert Path("out.csv").read_bytes().startswith("\ufeffid,温度".encode())
 
 
-def test_an_estimator_saved_from_python(predict, refused, frame):
+def test_an_estimator_saved_from_python(predict, frame):
     X = frame[["温度", "<b>$a_$", "id"]]
     jaxwolf.save(estimator := jaxwolf.LSSVR().fit(X, frame.strength), "bare.wolf")
     np.testing.assert_allclose(
         predict(frame, model="bare.wolf")[0].prediction, estimator.predict(X)
     )
-    frame.assign(温度=frame["温度"].shift()).to_csv("gap.csv", index=False)
-    assert "row 2: '温度' is missing" in refused("predict", "bare.wolf", "gap.csv")
+    gappy = X.assign(温度=X["温度"].shift())
+    np.testing.assert_allclose(
+        predict(gappy, model="bare.wolf")[0].prediction, estimator.predict(gappy)
+    )
 
 
 def test_mistakes(refused, model, frame):
@@ -93,7 +95,7 @@ def test_the_saved_model_learns_what_only_the_last_rows_show(invoke, frame):
     late.to_csv("late.csv", index=False)
     invoke("fit", "late.csv", "--target", "strength", "--in-order", "--bandwidth", "per_feature")
     model = jaxwolf.load("late.wolf")
-    assert "promotion" in model.encoder.sources
+    assert "promotion" in model.encoded_names_
     assert np.abs(model.predict(late) - late.strength).max() < 0.5
 
 

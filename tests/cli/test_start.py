@@ -20,3 +20,13 @@ def test_the_demo_learns_and_leaves_no_file(invoke, tmp_path):
     result = json.loads(invoke("demo", "--json").stdout)
     assert result["test"]["rmse"] < result["baselines"]["trivial"]["rmse"]
     assert not list(tmp_path.iterdir())
+
+
+def test_predict_does_without_scikit_learn(fitted):
+    model, data = (fitted[0] / f"my data.{ending}" for ending in ("wolf", "csv"))
+    command = [sys.executable, "-X", "importtime", "-m", "jaxwolf", "predict", model, data]
+    result = subprocess.run(
+        [*command, "--interval", "0.9"], capture_output=True, text=True, check=True
+    )
+    assert len(result.stdout.splitlines()) == 101
+    assert "sklearn" not in result.stderr

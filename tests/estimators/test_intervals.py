@@ -73,7 +73,7 @@ def test_bounds_hold_the_conformal_share_of_the_leave_one_out_errors():
         fit_predict(np.delete(X, row, 0), np.delete(y, row), X[[row]], 20, 1.5)[0]
         for row in range(90)
     ]
-    errors = model._held_out_errors()
+    errors = model._predictor.errors()
     np.testing.assert_allclose(errors.held_out.predicted[:, 0], held_out, atol=1e-8)
     low, high = errors.margins(0.8)[0] * (1 + 1e-12)
     assert np.count_nonzero((low <= errors.ratios) & (errors.ratios <= high)) == np.ceil(0.8 * 91)

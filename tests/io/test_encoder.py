@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.encoding import read_columns
 from jaxwolf.io.features import choose_features
 from jaxwolf.io.output import as_csv
 from jaxwolf.io.table import Table
-from jaxwolf.io.table_model import read_columns
 
 random = np.random.default_rng(0)
 COUNTER, LARGE = np.arange(1, 41), random.permutation(10**6)[:40] + 10**5

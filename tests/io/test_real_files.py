@@ -17,10 +17,10 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from jaxwolf.io.cells import ReadOptions
+from jaxwolf.io.encoding import read_columns
 from jaxwolf.io.features import choose_features
 from jaxwolf.io.formats import limits, text
 from jaxwolf.io.reader import read_table
-from jaxwolf.io.table_model import read_columns
 
 random = np.random.default_rng(0)
 X = random.uniform(1, 9, (30, 3)).round(2)

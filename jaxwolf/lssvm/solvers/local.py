@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from jaxwolf.arrays import Indices, ceil_div
 from jaxwolf.lssvm.cells import OVERLAP, Blend, Partition, fit_chart
@@ -27,6 +27,7 @@ TREND_TRIAL_ROWS = 40_000  # enough to show what more centres can express
 TRIAL_CELLS = 150  # about as many as one trial of the local part solves
 LARGEST_PATCH = 24
 LEAST_GAIN = 0.002  # of the error
+CHEAP = 0.001  # work that so small a gain would pay for
 ROUGH = 0.1  # where the local part gains this much, a larger trend adds nothing to it
 
 
@@ -84,6 +85,9 @@ class Local:
         n_centres = self.centre_counts[0]
         if cost(n_centres, 0) - cost(n_centres, size) < ROUGH:
             n_centres = grown(self.centre_counts, lambda n: min(cost(n, 0), cost(n, size)))
+        elif len(self.sizes) > 1 and cell_operations(n_rows, self.sizes[1]) < CHEAP * worth:
+            # Rough data nearly always gain from it, by less than a trial's own noise.
+            return n_centres, grown(self.sizes[1:], partial(cost, n_centres))
         if self.is_required or cost(n_centres, size) < cost(n_centres, 0) - LEAST_GAIN:
             return n_centres, grown(self.sizes, partial(cost, n_centres))
         return n_centres, 0
@@ -156,7 +160,9 @@ class _Trials:
         test = np.sort(test)
         places = self.data.X[test] @ self.chart
         seeds = np.random.default_rng(self.seed).choice(places, MOST_TESTED // patch, replace=False)
-        return test[np.unique(KDTree(places, balanced_tree=False).query(seeds, patch)[1])]
+        return test[
+            np.unique(scipy.spatial.KDTree(places, balanced_tree=False).query(seeds, patch)[1])
+        ]
 
     def _trend(self, n_centres: int) -> Expansion:
         if n_centres not in self._trends:
@@ -174,7 +180,7 @@ class _Trials:
         if size not in self._partitions:
             self._partitions = {size: Partition(np.asarray(rest.X), self.chart, size)}
         partition = self._partitions[size]
-        _, nearest = KDTree(partition.centres).query(self.X @ self.chart)
+        _, nearest = scipy.spatial.KDTree(partition.centres).query(self.X @ self.chart)
         chosen, numbers = np.unique(nearest, return_inverse=True)
         cells = solve_cells(rest, self.params, partition, chosen, self.machine)
         return cells.values(

@@ -1,7 +1,6 @@
-"""What `jaxwolf fit` saves: an estimator with the encoding of its table."""
+"""What a model remembers of its training table, to read new rows in the same way."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,26 +47,26 @@ class Conventions:
 
 
 @dataclass(eq=False, repr=False)
-class TableModel:
-    """Predicts from a DataFrame with the columns of the training table, in any order.
-
-    Attributes
-    ----------
-    encoder : turns the columns into the estimator's features
-    estimator : the fitted LSSVR or LSSVC
-    targets, columns : the names of the targets, and of all columns of the training table
-    conventions : how that table wrote numbers, times and missing cells
-    """
+class Encoding:
+    """From a table with the columns of the training table, in any order, to features."""
 
     encoder: TableEncoder
-    estimator: Any
-    targets: list[str]
-    columns: list[str]
-    conventions: Conventions
+    columns: list[str]  # of the training table
+    targets: list[str] = field(default_factory=list)  # among them
+    conventions: Conventions = field(default_factory=Conventions)
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, date_trends: bool) -> "Encoding":
+        table = Table.from_frame(frame)
+        dtypes = zip(table.cells, frame.dtypes, strict=True)
+        table.nominal = frozenset(name for name, dtype in dtypes if dtype == "category")
+        kinds = {name: table.kind(name) for name in table.cells}
+        encoder = TableEncoder().fit(read_columns(table, kinds, []), date_trends)
+        return cls(encoder, [*table.cells])
 
     @property
-    def classes_(self) -> np.ndarray:
-        return self.estimator.classes_
+    def inputs(self) -> list[str]:
+        return [name for name in self.columns if name not in self.targets]
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """For a file of new rows."""
@@ -78,20 +77,10 @@ class TableModel:
     def read_features(self, data: pd.DataFrame | Table) -> pd.DataFrame:
         table = data if isinstance(data, Table) else Table.from_frame(pd.DataFrame(data))
         table = self.conventions.apply(table)
-        without_targets = [name for name in self.columns if name not in self.targets]
-        return read_columns(table, self.encoder.kinds, [self.columns, without_targets])
+        return read_columns(table, self.encoder.kinds, [self.columns, self.inputs])
 
     def encode(self, data: pd.DataFrame | Table) -> np.ndarray:
         return self.encoder.transform(self.read_features(data))
-
-    def predict(self, data: pd.DataFrame | Table) -> np.ndarray:
-        return self.estimator.predict(self.encode(data))
-
-    def predict_interval(self, data: pd.DataFrame | Table, coverage: float = 0.9) -> np.ndarray:
-        return self.estimator.predict_interval(self.encode(data), coverage)
-
-    def predict_proba(self, data: pd.DataFrame | Table) -> np.ndarray:
-        return self.estimator.predict_proba(self.encode(data))
 
 
 def read_columns(table: Table, kinds: dict[str, str], layouts: list[list[str]]) -> pd.DataFrame:
