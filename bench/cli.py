@@ -5,33 +5,31 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
 
-from tabulate import tabulate
-
-HELP_TARGET, DEMO_TARGET = 0.5, 15
+from bench.common import show, table, timed
 
 
-def seconds(cache: str, *arguments: str) -> float:
+def seconds(folder: str, *arguments: str) -> float:
     environment = {name: value for name, value in os.environ.items() if "JAX_" not in name}
-    environment |= dict.fromkeys(["XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], cache)
-    started = time.perf_counter()
+    environment |= dict.fromkeys(["XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"], folder)
     command = [sys.executable, "-m", "jaxwolf", *arguments]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    return time.perf_counter() - started
+    options = {"env": environment, "cwd": folder, "check": True, "capture_output": True}
+    return timed(lambda: subprocess.run(command, **options))[0]
 
 
 def run() -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        answer = statistics.median(seconds(cache, "--help") for _ in range(5))
-        cold, second = seconds(cache, "demo"), seconds(cache, "demo")
-    cases = [
-        ("`jaxwolf --help`, median of 5", answer, f"under {HELP_TARGET} s", HELP_TARGET),
-        ("`jaxwolf demo`, empty compilation cache", cold, f"under {DEMO_TARGET} s", DEMO_TARGET),
-        ("`jaxwolf demo`, second time", second, "faster than the first", cold),
+    commands = [
+        "--help",
+        "demo",
+        "fit concrete.csv --target strength_mpa --out model.wolf",
+        "predict model.wolf concrete.csv",
     ]
-    rows = [
-        (name, taken, target, "met" if taken < limit else "missed")
-        for name, taken, target, limit in cases
-    ]
-    print(tabulate(rows, ["Command", "Seconds", "Target", "Result"], "github", floatfmt=".2f"))
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        table("concrete").to_csv(Path(folder, "concrete.csv"), index=False)
+        for command in commands:
+            first, *later = (seconds(folder, *command.split()) for _ in range(3))
+            row = {"command": f"`jaxwolf {command}`", "first s": first}
+            rows.append(row | {"later s": statistics.mean(later)})
+    show("Seconds", rows, "The first run compiles. Later runs find its programs in the cache.")

@@ -6,9 +6,11 @@ gradient is written out, and is for the widths alone: autodiff's takes twice as 
 
 from collections.abc import Sequence
 from types import ModuleType
+from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jaxwolf.arrays import Features, Numeric, Scalar
@@ -22,6 +24,8 @@ MEMBERS = {
     "laplace": (0, 0, 1, 0, False),
     "manhattan": (0, 0, 1, 0, True),
 }
+Distances = TypeVar("Distances", np.ndarray, Array)
+Coefficients = Sequence[float] | Sequence[Array]
 Saved = tuple[Features, Features, Scalar, Numeric, Array]
 
 
@@ -30,12 +34,12 @@ def any_radial(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> Arra
     return _forward(X, Z, sigma, member)[0]
 
 
-def radial_value(r: Numeric, coefficients: Sequence[Scalar], xp: ModuleType = jnp) -> Numeric:
+def radial_value(r: Distances, coefficients: Coefficients, xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
     return (1 + (a + b * r) * r) * xp.exp(-(c + d * r) * r)
 
 
-def radial_slope(r: Numeric, coefficients: Sequence[Scalar], xp: ModuleType = jnp) -> Numeric:
+def radial_slope(r: Distances, coefficients: Coefficients, xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
     return (a + 2 * b * r - (c + 2 * d * r) * (1 + (a + b * r) * r)) * xp.exp(-(c + d * r) * r)
 
@@ -45,7 +49,7 @@ def _forward(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> tuple[
     r = jax.lax.cond(
         is_manhattan > 0, manhattan, lambda *pair: jnp.sqrt(squared_distances(*pair)), X, Z, sigma
     )
-    return jnp.asarray(radial_value(r, coefficients)), (X, Z, sigma, member, r)
+    return radial_value(r, coefficients), (X, Z, sigma, member, r)
 
 
 def _backward(saved: Saved, change: Array) -> tuple[None, None, Array, None]:

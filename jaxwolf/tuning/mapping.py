@@ -16,7 +16,8 @@ SCOUTED_ROWS, MOST_ROWS = 300, 2000
 SCOUTING_EVALS, EVALS = 12, 25
 PER_PENALTY, PER_NUMBER = 3.5, 1.2  # measured, on tables where the truth was known
 MARGIN = 0.02  # of the error
-MOST_ALLOWANCE = 0.35  # for the intervals. A map that won against more is mostly signal
+WINNERS_LUCK = 1.3  # a map that won has overfitted more than the average one
+MOST_ALLOWANCE = 0.4  # for the intervals. A map that won against more is mostly signal
 PROMISING = 0.12  # the scout's gain in log evidence, for each row
 
 
@@ -116,5 +117,5 @@ def _with_map(tuning: Tuning, metric: Metric, allowance: float) -> Tuning:
         problem=problem.with_map(best.scaling, matrix),
         larger_problem=larger and larger.with_map(best.scaling, matrix),
         candidates=(Candidate(kernel, best.scaling, point, hunts=best.hunts),),
-        map_allowance=min(allowance, MOST_ALLOWANCE),
+        map_allowance=min(WINNERS_LUCK * allowance, MOST_ALLOWANCE),
     )

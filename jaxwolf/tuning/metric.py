@@ -73,15 +73,16 @@ def learn_metric(data: Data, member: tuple[float, ...], start: Metric, max_evals
 
 def _standardised(Y: np.ndarray) -> np.ndarray:
     """Without constant targets, which are evidence of nothing."""
-    Y = np.asarray(Y)[:, np.ptp(Y, axis=0) > 0]
+    Y = Y[:, np.ptp(Y, axis=0) > 0]
     return (Y - Y.mean(axis=0)) / np.ptp(Y, axis=0)
 
 
 def kurtosis(data: Data, member: tuple[float, ...], metric: Metric) -> float:
     """Of the leave-one-out errors. It is 3 if they are normal, and large if a few rows dominate."""
-    Z = data.X @ metric.matrix
-    H, _ = _precision(radial_value(cdist(Z, Z), member, np), metric.ridge / data.w)
-    squares = (H @ _standardised(data.Y) / H.diagonal()[:, None]) ** 2
+    X, Y, w = map(np.asarray, data)
+    Z = X @ metric.matrix
+    H, _ = _precision(radial_value(cdist(Z, Z), member, np), metric.ridge / w)
+    squares = (H @ _standardised(Y) / H.diagonal()[:, None]) ** 2
     return float(np.mean((squares**2).mean(axis=0) / squares.mean(axis=0) ** 2))
 
 
