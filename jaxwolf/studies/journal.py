@@ -1,20 +1,20 @@
-"""Finished runs on disk, a line of JSON each, filed under everything that could change them."""
+"""Finished runs on disk, a line of JSON each, filed under their names and settings."""
 
+import functools
 import inspect
 import json
 import os
 from contextlib import suppress
+from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
+from types import FunctionType
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import joblib
 import numpy as np
-
-from jaxwolf import __version__
-from jaxwolf.optimize.api import minimize
-from jaxwolf.optimize.base import Optimizer
-from jaxwolf.optimize.functions import sphere
 
 HEADER = b'{"jaxwolf_study": 1}\n'
 
@@ -42,6 +42,10 @@ class Journal:
         # Each batch starts a line, whatever state the last one was left in.
         self._append("".join(f"\n{json.dumps(entry)}" for entry in entries).encode())
 
+    def signatures(self, cell: str) -> set[str]:
+        """Of the code and data that a cell's runs were made with."""
+        return {entry["signature"] for (own, _), entry in self.entries.items() if own == cell}
+
     def _remember(self, entry: dict[str, Any]) -> None:
         self.entries[entry["cell"], entry["seed"]] = entry
 
@@ -53,31 +57,53 @@ class Journal:
                 os.fsync(file.fileno())
 
 
-def fingerprint(*parts: Any) -> str:
-    return joblib.hash([__version__, *map(_digest, parts)])
+def fingerprint(*parts: object) -> str:
+    return joblib.hash(_digest(parts, ()))
 
 
-def optimizer_identity(optimizer: str | Optimizer, n_wolves: int, n_dims: int) -> Any:
-    """A user's optimiser is known by where it goes, which tells of edited code and settings."""
-    if isinstance(optimizer, str):
-        return optimizer
-    hunt: dict[str, Any] = {"n_wolves": n_wolves, "n_iter": 20, "keep_positions": True}
-    found = minimize(sphere, [(-1, 3)] * n_dims, key=0, optimizer=optimizer, **hunt)
-    return np.asarray(found.positions)
-
-
-def _digest(part: Any) -> Any:
+def _digest(part: object, callers: tuple[object, ...]) -> object:
+    """Pickle would know a function only by its name. Here it is its code and its constants."""
+    if any(part is caller for caller in callers):
+        return None
+    inner = (*callers, part)
     if isinstance(part, dict):
-        return {name: _digest(value) for name, value in part.items()}
+        return {name: _digest(value, inner) for name, value in part.items()}
     if isinstance(part, list | tuple):
-        return [_digest(each) for each in part]
-    if inspect.isfunction(part):  # pickle would see only its name
-        captured = [cell.cell_contents for cell in part.__closure__ or ()]
-        code = part.__code__
-        return _digest([code, [each for each in captured if each is not part], part.__defaults__])
+        return [_digest(each, inner) for each in part]
+    if isinstance(part, functools.partial):
+        return _digest([part.func, part.args, part.keywords], inner)
+    if inspect.ismethod(part):
+        return _digest([part.__func__, part.__self__], inner)
+    if inspect.isfunction(part):
+        return _digest([part.__code__, part.__defaults__, _constants_of(part)], inner)
     if inspect.iscode(part):
-        return _digest([part.co_code, part.co_names, part.co_consts])
+        return _digest([part.co_code, part.co_names, part.co_consts], inner)
+    if isinstance(part, frozenset):  # its order differs between processes
+        return sorted(map(repr, part))
+    if isinstance(part, jax.Array) and not jnp.issubdtype(part.dtype, jax.dtypes.prng_key):
+        return np.asarray(part)
+    if callable(part) and not isinstance(part, type) and hasattr(part, "__dict__"):
+        return _digest([type(part).__name__, _only_constants(vars(part))], inner)
     try:
         return joblib.hash(part)
     except (PicklingError, TypeError, AttributeError):
-        return repr(part)
+        return type(part).__name__
+
+
+def _constants_of(function: FunctionType) -> dict[str, object]:
+    """What it reads from outside. Other modules' functions are taken not to change."""
+    outside = inspect.getclosurevars(function)
+    own = {
+        name: value
+        for name, value in outside.globals.items()
+        if not callable(value) or getattr(value, "__module__", None) == function.__module__
+    }
+    return _only_constants({**own, **outside.nonlocals})
+
+
+def _only_constants(values: dict[str, object]) -> dict[str, object]:
+    """Without state that calls may change, such as a random generator or a list of calls."""
+    kinds = Number | str | tuple | np.ndarray | jax.Array
+    return {
+        name: each for name, each in values.items() if isinstance(each, kinds) or callable(each)
+    }

@@ -1,7 +1,7 @@
 """What a study runs its optimisers on: a function, or the tuning of an estimator."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ class Run(NamedTuple):
 class Function:
     """A JAX function in a box, as `minimize` takes it. Reaching `target` counts as solving it.
 
-    The built-in test functions run in float64, and any other in the caller's precision.
+    It runs in float64. Scores at or beyond `floor` count as equal in the tests and the ranks.
     """
 
     fun: Callable[..., Any]
@@ -50,6 +50,7 @@ class Function:
     args: tuple[Any, ...] = ()
     maximize: bool = False
     target: float | None = None
+    floor: float | None = None
 
     paired = False
     measure = "best value"
@@ -67,10 +68,11 @@ class Function:
         return len(parse_space(self.bounds).low)
 
     def identity(self) -> Any:
-        """The function is known by its values, which also tell of edited code and new data."""
-        probe = self._minimize(key=0, optimizer="random", n_wolves=8, n_iter=1, keep_positions=True)
-        data = [np.asarray(leaf) for leaf in jax.tree.leaves(self.args)]
-        return probe.positions, probe.scores, data, self.maximize
+        """Its values show changes that its code does not, unless they are noisy."""
+        probe = {"key": 0, "optimizer": "random", "n_iter": 1, "keep_positions": True}
+        first, second = (self._minimize(**probe).scores for _ in range(2))
+        values = first.astype(np.float32) if np.array_equal(first, second) else None
+        return self.fun, self.bounds, self.args, self.maximize, values
 
     def run(self, seeds: list[int], width: int, settings: dict[str, Any]) -> list[Run]:
         options = {name: value for name, value in settings.items() if name != "widen"}
@@ -83,7 +85,7 @@ class Function:
 
     def _minimize(self, **options: Any) -> Any:
         options |= {"args": self.args, "maximize": self.maximize, "verbose": False}
-        with jax.enable_x64(True) if isinstance(self.fun, Landscape) else nullcontext():
+        with jax.enable_x64(True):
             return jax.device_get(minimize(self.fun, self.bounds, **options))
 
 
@@ -106,6 +108,7 @@ class Tuning:
     target: float | None = None
 
     paired = True
+    floor = None
     history_rises = False
     n_dims = 2
 
@@ -233,7 +236,8 @@ def _as_problem(given: Any) -> Problem:
     if isinstance(given, str):
         given = landscape(given)
     if isinstance(given, Landscape):
-        return Function(given, given.bounds, target=given.f_best + PRECISION)
+        solved = given.f_best + PRECISION
+        return Function(given, given.bounds, target=solved, floor=solved)
     if _is_shorthand(given):
         return Function(*given) if len(given) == 2 else Tuning(*given)
     if isinstance(given, Problem):

@@ -35,7 +35,8 @@ class Study:
     curves : DataFrame
         A row for each generation and polish of each run: `n_evals` and the `best` value so far.
     problems : DataFrame
-        By name: what the score measures, whether to maximize it, and whether runs are paired.
+        By name: what the score measures, whether to maximize it, whether runs are paired, and the
+        floor beyond which scores are equal.
     """
 
     runs: pd.DataFrame
@@ -148,7 +149,12 @@ def collect(entries: list[dict[str, Any]], problems: dict[str, Problem]) -> Stud
         )
         curves.append(pd.DataFrame(names | {"n_evals": n_evals, "best": sign * history}))
     facts = {
-        name: {"measure": each.measure, "maximize": each.maximize, "paired": each.paired}
+        name: {
+            "measure": each.measure,
+            "maximize": each.maximize,
+            "paired": each.paired,
+            "floor": each.floor,
+        }
         for name, each in problems.items()
     }
     by_problem = pd.DataFrame.from_dict(facts, orient="index")

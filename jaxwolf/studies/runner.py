@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxwolf import __version__
 from jaxwolf.optimize.base import Optimizer
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.optimize.engine.driver import plan_hunt
 from jaxwolf.options import check_choice, check_count, polish_method
 from jaxwolf.runtime.progress import Monitor
-from jaxwolf.studies.journal import Journal, fingerprint, optimizer_identity
+from jaxwolf.studies.journal import Journal, fingerprint
 from jaxwolf.studies.problems import Problem, Run, by_name, named_problems
 from jaxwolf.studies.results import Study, collect
 
@@ -26,6 +27,11 @@ class Cell(NamedTuple):
     optimizer: str
     width: int
     settings: dict[str, Any]
+
+    @property
+    def code(self) -> str:
+        settings = self.settings | {"optimizer": self.optimizer}
+        return fingerprint(__version__, self.problem, settings)
 
 
 def study(
@@ -93,22 +99,20 @@ def study(
         for label, optimizer in optimizers.items()
     ]
     journal, seeds = Journal(checkpoint), range(seed, seed + n_seeds)
-    identities = {
-        name: problem.identity() if checkpoint else name for name, problem in problems.items()
-    }
+    signatures = _signatures(cells, problems, journal) if checkpoint else {}
     machine = {} if device is None else {"device": device}
 
     entries = []
     with Monitor(verbose=verbose).bar("study", len(cells) * n_seeds) as bar:
         for cell in cells:
             problem = problems[cell.problem]
-            code = _code(cell, problem, identities[cell.problem]) if checkpoint else str(cell[:2])
+            code = cell.code
             missing = [each for each in seeds if (code, each) not in journal.entries]
             bar.update(n_seeds - len(missing))
             for first in range(0, len(missing), seeds_per_batch):
                 batch = missing[first : first + seeds_per_batch]
                 job = partial(problem.run, batch, cell.width, cell.settings | machine)
-                journal.add(_entries(code, batch, *_timed(job)))
+                journal.add(_entries(code, signatures.get(code), batch, *_timed(job)))
                 bar.update(len(batch))
             names = {"problem": cell.problem, "optimizer": cell.optimizer}
             entries += [names | journal.entries[code, each] for each in seeds]
@@ -147,10 +151,21 @@ def _plan(
     return Cell(name, label, hunt.width, settings | extras | {"optimizer": optimizer})
 
 
-def _code(cell: Cell, problem: Problem, identity: Any) -> str:
-    optimizer, n_wolves = cell.settings["optimizer"], cell.settings["n_wolves"]
-    known_as = optimizer_identity(optimizer, n_wolves, problem.n_dims)
-    return fingerprint(identity, cell.settings | {"optimizer": known_as})
+def _signatures(
+    cells: list[Cell], problems: dict[str, Problem], journal: Journal
+) -> dict[str, str]:
+    """For each cell, a digest of its code and data. The checkpoint must agree with it."""
+    identities = {name: problem.identity() for name, problem in problems.items()}
+    signatures = {}
+    for cell in cells:
+        signature = fingerprint(identities[cell.problem], cell.settings["optimizer"])
+        if journal.signatures(cell.code) - {signature}:
+            raise ValueError(
+                f"{journal.path} has runs of {cell.optimizer!r} on {cell.problem!r}, and one of "
+                "the two has changed since. Give it a new name, or use another checkpoint."
+            )
+        signatures[cell.code] = signature
+    return signatures
 
 
 def _timed(job: Callable[[], list[Run]]) -> tuple[list[Run], float]:
@@ -174,8 +189,16 @@ def _timed(job: Callable[[], list[Run]]) -> tuple[list[Run], float]:
     return runs, max(seconds, 0.0)
 
 
-def _entries(code: str, seeds: list[int], runs: list[Run], seconds: float) -> list[dict[str, Any]]:
+def _entries(
+    code: str, signature: str | None, seeds: list[int], runs: list[Run], seconds: float
+) -> list[dict[str, Any]]:
     return [
-        {"cell": code, "seed": seed, "seconds": seconds / len(runs), **run._asdict()}
+        {
+            "cell": code,
+            "signature": signature,
+            "seed": seed,
+            "seconds": seconds / len(runs),
+            **run._asdict(),
+        }
         for seed, run in zip(seeds, runs, strict=True)
     ]

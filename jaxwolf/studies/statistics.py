@@ -68,7 +68,10 @@ def _losses(runs: pd.DataFrame, problems: pd.DataFrame, problem: Any) -> pd.Data
     """Seeds by optimisers, with lower always better."""
     own = runs[runs["problem"] == problem]
     scores = own.pivot(index="seed", columns="optimizer", values="score")[own["optimizer"].unique()]
-    return (-scores if problems.at[problem, "maximize"] else scores).fillna(np.inf)
+    sign = -1 if problems.at[problem, "maximize"] else 1
+    losses = (sign * scores).fillna(np.inf)
+    floor = problems.loc[problem].get("floor")
+    return losses if pd.isna(floor) else losses.clip(lower=sign * floor)
 
 
 def _test(a: pd.Series, b: pd.Series, paired: bool) -> tuple[float, float]:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from numbers import Real
-from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
 from jaxwolf.io.output import as_csv
 
+DIGITS = 8  # designs are compared at the seventh
+FEW_DIGITS = 4
+ROUGH = re.compile("p_|std|seconds|solved|mean_rank|n_evals|evals_")
 LATEX_WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
 LATEX_WORDS |= {"<": "textless", ">": "textgreater", "|": "textbar"}
 # At the start of a row, [ and * would be read as options of the line break before it.
@@ -30,14 +32,15 @@ def as_latex(frame: pd.DataFrame) -> str:
 
 
 def _lay_out(frame: pd.DataFrame, escape: Callable[[str], str], style: str) -> str:
-    def cell(value: Any) -> str:
+    def cell(value: object, digits: int = DIGITS) -> str:
         if not isinstance(value, Real):
             return escape(" ".join(str(value).split()))
         if pd.isna(value):
             return ""
-        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e7 else f"{value:.4g}"
+        return f"{value:.0f}" if 10**digits <= abs(float(value)) < 1e7 else f"{value:.{digits}g}"
 
-    rows = [[cell(value) for value in row] for row in frame.itertuples(index=False)]
+    digits = [FEW_DIGITS if ROUGH.match(str(name)) else DIGITS for name in frame.columns]
+    rows = [[*map(cell, row, digits)] for row in frame.itertuples(index=False)]
     sides = ["right" if dtype.kind in "iuf" else "left" for dtype in frame.dtypes]
     header = [cell(name) for name in frame.columns]
     return tabulate(rows, header, style, disable_numparse=True, colalign=sides if rows else None)

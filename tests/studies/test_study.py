@@ -1,5 +1,6 @@
 """Running a study: budgets, pairing, targets and resuming."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
@@ -76,7 +77,10 @@ def test_a_checkpoint_is_not_used_for_other_data_or_settings(tmp_path):
         options = SMALL | options | {"checkpoint": tmp_path / "runs"}
         return tuple(study(problem, gwo(schedule=power(p)), **options).runs["score"])
 
-    assert len({scores(), scores(centre=1.0), scores(p=0.5), scores(n_iter=11)}) == 4
+    assert scores(centre=1.0) == scores(centre=1.0) != scores(centre=1.0, n_iter=5)
+    for change in {"centre": 2.0}, {"centre": 1.0, "p": 0.5}:
+        with pytest.raises(ValueError, match="has changed"):
+            scores(**change)
 
 
 def test_another_file_is_never_taken_for_a_checkpoint(tmp_path):
@@ -140,3 +144,42 @@ def test_a_polish_counts_towards_solving():
     found = study(landscape("sphere", 3, shift=0.2), "random", n_seeds=3, n_iter=3, polish=True)
     assert (found.runs["evals_to_target"] == found.runs["n_evals"]).all()
     assert found.curves.groupby("seed")["best"].last().tolist() == found.runs["score"].tolist()
+
+
+def test_problems_that_agree_at_first_sight_keep_their_own_results(tmp_path):
+    def penalised(weight):
+        return lambda x: x.sum() + weight * jnp.maximum(1e-3 - x.sum(), 0), [(0, 1)] * 2
+
+    options = {"n_seeds": 2, "n_iter": 60, "checkpoint": tmp_path / "runs.jsonl"}
+    found = study({"weak": penalised(0.1), "strong": penalised(1000.0)}, "gwo", **options)
+    assert found.summary()["best"].tolist() == pytest.approx([1e-4, 1e-3], rel=0.05)
+    with pytest.raises(ValueError, match=r"'weak'.*has changed"):
+        study({"weak": penalised(0.2)}, "gwo", **options)
+
+
+def test_a_noisy_objective_resumes(tmp_path):
+    noise = np.random.default_rng(0)
+    problems = {"noisy": (lambda x: x.sum() + noise.normal(), [(0, 1)])}
+    options = {"n_seeds": 2, "n_iter": 3, "checkpoint": tmp_path / "runs.jsonl"}
+    first, second = (study(problems, "gwo", **options).runs for _ in range(2))
+    assert first.equals(second)
+
+
+def test_a_users_function_is_studied_and_shown_with_all_its_digits():
+    with jax.enable_x64(False):
+        found = study((lambda x: x.sum() + 6059.714335, [(0, 1)]), "gwo", n_seeds=2, n_iter=20)
+    assert found.runs["score"].tolist() == [6059.714335] * 2
+    assert "6059.7143" in found.table()
+
+
+def test_differences_below_the_floor_are_ties():
+    found = study(landscape("sphere", 2), ["gwo", "pso"], n_seeds=8, n_iter=200)
+    assert found.runs.groupby("optimizer")["score"].max().is_unique
+    assert found.compare()["outcome"].tolist() == ["no difference"]
+    assert found.ranks()["mean_rank"].tolist() == [1.5, 1.5]
+
+
+def test_particles_do_not_stick_to_the_walls():
+    centre = np.random.default_rng(0).uniform(-80, 80, 30)
+    shifted = (lambda x: ((x - centre) ** 2).sum(), [(-100, 100)] * 30)
+    assert study(shifted, "pso", n_seeds=10).runs["score"].median() < 0.1
