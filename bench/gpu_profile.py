@@ -15,7 +15,7 @@ CHANGES = {
 
 
 def fit(changes: dict, flags: str) -> dict:
-    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {flags}"
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {flags}".strip()
     import jax
 
     from jaxwolf import WolfRegressor

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from jaxwolf.io.cells import cell_as_text
 from jaxwolf.io.encoding import Encoding
+from jaxwolf.io.names import list_names, match_name
 
 BLOCK_ROWS = 2**16
 # By name, so that they outlast a change in the categories that the rows hold.
@@ -26,6 +28,8 @@ def needs_encoding(X: ArrayLike) -> bool:
     if isinstance(X, pd.DataFrame):
         return any(dtype.kind not in "iufb" for dtype in X.dtypes) or bool(X.isna().any(axis=None))
     rows = np.asarray(X) if isinstance(X, list | np.ndarray) else np.empty(0)
+    if rows.ndim == 2 and rows.dtype.kind == "O":
+        return bool(pd.isna(rows).any()) or any(isinstance(cell, str) for cell in rows.flat)
     return rows.ndim == 2 and has_gaps(rows)
 
 
@@ -65,5 +69,9 @@ def placing(encoding: Encoding, held: Mapping[str, object]) -> tuple[np.ndarray,
             f"The function takes numbers, so give the columns {others} their values, as in "
             f"as_function(hold={{{others[0]!r}: ...}})."
         )
+    for name, value in held.items():
+        labels = encoder.plans.get(name, {}).get("labels")
+        if labels and not match_name(cell_as_text(value), labels):
+            raise ValueError(f"{name!r} has no label {value!r}; it has {list_names(labels)}.")
     features = encoding.encode(pd.DataFrame([{**dict.fromkeys(free, 0.0), **held}]))[0]
     return features, np.equal.outer(np.array(free), np.array(encoder.feature_names)).astype(float)

@@ -46,6 +46,8 @@ class ModelFunction:
         return cls(jax.tree.map(_as_bits, parts), model.is_flat)
 
     def __call__(self, x: ArrayLike) -> Array:
+        if isinstance(x, dict):
+            raise TypeError("The function takes a vector, so give minimize its bounds as a list.")
         x = jnp.asarray(x)
         if x.shape != (n_inputs := len(self.bits.placing),):
             raise ValueError(

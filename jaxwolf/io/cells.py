@@ -29,13 +29,15 @@ class ReadOptions:
     time_format: str | None = None
     missing: tuple[str, ...] = ()
     real: tuple[float, ...] = ()
-    labels: frozenset[str] = frozenset()  # that a model knows: a row that opens with one is data
+    labels: frozenset[str] = frozenset()  # a model's, in lower case: they open rows of data
 
 
 def cells_of(column: pd.Series) -> Cells:
     """A column of a DataFrame."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object).infer_objects()
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     kind = pd.api.types.infer_dtype(column)
@@ -48,7 +50,7 @@ def cells_of(column: pd.Series) -> Cells:
         # By way of text, a float32 0.1 stays 0.1.
         is_short = column.dtype.kind == "f" and column.dtype.itemsize < 8
         return numbers.cast(pa.string()).cast(pa.float64()) if is_short else numbers
-    if column.dtype.kind == "M" and column.dt.tz is None:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
         return pa.array(column).cast(pa.string()).fill_null("")
     if kind == "string":
         return tidy(pa.array(column, pa.string(), from_pandas=True))

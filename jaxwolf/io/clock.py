@@ -17,6 +17,7 @@ _PARTS = (
     rf" ?(?P<half>{_HALF})?"
     r" ?(?:Z|GMT|UTC)? ?(?:(?P<sign>[-+])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?)?$"
 )
+MOST_ZONE = 14
 _COMPACT = r"^(\d\d?)(\d\d)(\d\d)?($|[-+Z ])"
 
 
@@ -47,5 +48,10 @@ def read_clock(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     hours += np.nan_to_num(number("minutes")) / 60 + np.nan_to_num(seconds) / 3600
     zone = number("zone_hours") + np.nan_to_num(number("zone_minutes")) / 60
     zone[has("sign", "-")] *= -1
+    # In 00:15-00:30 and 00-15, the part after the hyphen is no zone.
+    follows = (-zone - hours) % 24 <= 2
+    are_spans = len(np.unique(zone[np.isfinite(zone)])) > 2 and follows.mean() > 0.9
+    is_no_zone = are_spans | (np.abs(zone) > MOST_ZONE) | np.isnan(number("minutes"))
+    hours[np.isfinite(zone) & is_no_zone] = np.nan
     places = pc.index_in(cells, distinct).to_numpy()
     return hours[places], zone[places]

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from jaxwolf.io.cells import ReadOptions
 from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.features import refuse_figures
 from jaxwolf.io.markers import Markers
 from jaxwolf.io.names import list_names, match_name
 from jaxwolf.io.table import Table
@@ -57,11 +58,14 @@ class Encoding:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, date_trends: bool) -> "Encoding":
-        table = Table.from_frame(frame)
+        table = Table.from_frame(frame.reset_index(drop=True))
         dtypes = zip(table.cells, frame.dtypes, strict=True)
         table.nominal = frozenset(name for name, dtype in dtypes if dtype == "category")
         kinds = {name: table.kind(name) for name in table.cells}
         encoder = TableEncoder().fit(read_columns(table, kinds, []), date_trends)
+        for name in kinds.keys() - encoder.kinds.keys():
+            if kinds[name] == "text" and len(table.sample(name).unique()) > 1:
+                refuse_figures(table, name)
         return cls(encoder, [*table.cells])
 
     @property
@@ -72,9 +76,11 @@ class Encoding:
         """For a file of new rows."""
         labels = (label for plan in self.encoder.plans.values() for label in plan.get("labels", ()))
         missing = (*options.missing, *self.conventions.missing)
-        return replace(options, labels=frozenset(labels), missing=missing)
+        return replace(options, labels=frozenset(map(str.lower, labels)), missing=missing)
 
     def read_features(self, data: pd.DataFrame | Table) -> pd.DataFrame:
+        if isinstance(data, pd.DataFrame) and not self.targets:  # only a file's index is a column
+            data = data.reset_index(drop=True)
         table = data if isinstance(data, Table) else Table.from_frame(pd.DataFrame(data))
         table = self.conventions.apply(table)
         return read_columns(table, self.encoder.kinds, [self.columns, self.inputs])

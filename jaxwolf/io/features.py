@@ -59,7 +59,7 @@ def choose_features(
             is_first = name == next(iter(table.cells))
             reason = None if is_forced else _reason_by_values(features[name], is_first, table)
         if reason == FREE_TEXT:
-            _refuse_figures(table, name)
+            refuse_figures(table, name)
         if reason:
             reasons.setdefault(reason, []).append(name)
             features.pop(name, None)
@@ -86,7 +86,7 @@ def repeating_id(table: Table, exclude: Collection[str]) -> str | None:
     )
 
 
-def _refuse_figures(table: Table, name: str) -> None:
+def refuse_figures(table: Table, name: str) -> None:
     """Leaving out numbers or times that could not be read would be a misread."""
     cells = table.sample(name)
     figures = cells.filter(matches(cells, _FIGURES))

@@ -12,7 +12,7 @@ from jaxwolf.io.layout import TOP_CELLS, Excerpt
 from jaxwolf.io.numbers import read_numbers
 
 LAST_ROWS = 100
-REMARK = re.compile(r"#(?![A-Z/0]+[!?]?$)|```|\*|©|\(c\)|.*[:：] ?\D")  # but not #DIV/0!
+REMARK = re.compile(r"#(?![A-Z/0]+[!?]?$)|```|\*\D|©|\(c\)|.*[:：] ?\D")  # but not #DIV/0!
 STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     r"(grand |sub)?totals?|sum|合计|总计|总和|合計|總計": np.sum,
     r"average|avg|mean|平均值?|均值": np.mean,
@@ -23,6 +23,7 @@ STATISTICS: dict[str, Callable[[np.ndarray], float]] = {
     r"sd|st(andar)?d\.?( ?d?ev(iation)?)?|标准差": lambda values: np.std(values, ddof=1),
     r"variance": lambda values: np.var(values, ddof=1),
 }
+MAY_BE_NAME = re.compile("(?i)min|max|sd")
 ROUNDING = 0.005  # of a statistic, or half a unit if it is whole
 
 
@@ -51,7 +52,7 @@ def _start_of_remarks(
     is_apart = np.r_[False, np.diff(last.row_numbers) > 1]
     is_short = last.lengths < width
     opens_remark = np.array([bool(REMARK.match(cell)) for cell in last.cells[:, 0]])
-    is_known = np.array([cell in labels for cell in last.cells[:, 0]])
+    is_known = np.array([cell.lower() in labels for cell in last.cells[:, 0]])
     is_alone = (last.reach == 1) & (width > 1) & last.is_word[:, 0] & ~is_known
     is_remark = is_alone & (opens_remark | has_strays | (is_short & is_apart))
     is_remark |= ~has_values & has_strays & (is_apart | opens_remark)
@@ -65,7 +66,7 @@ def _start_of_summary_words(last: Excerpt, end: int, labels: frozenset[str]) -> 
     """Of the last rows that open with a word such as "total"."""
     while end > 2:
         word = last.cells[end - 1, _opening(last, end - 1)]
-        if word in labels or not _statistic(word):
+        if word.lower() in labels or not _statistic(word):
             break
         end -= 1
     return end
@@ -77,7 +78,8 @@ def _is_summary(last: Excerpt, row: int, holds_values: np.ndarray, grid: Grid, d
     word = last.cells[row, place]
     if holds_values[place]:
         return True
-    if grid.column(place)[data].index(word).as_py() >= 0:
+    is_lone_name = MAY_BE_NAME.fullmatch(word) and data.stop == len(grid) - 1
+    if is_lone_name or grid.column(place)[data].index(word).as_py() >= 0:
         return False
     statistic = _statistic(word)
     assert statistic

@@ -15,6 +15,7 @@ TOP_ROWS = 100
 TOP_CELLS = 50_000
 FEWEST_TOP_ROWS = 20
 TITLE_ROWS = 5
+BOUND = re.compile(r"[<>≤≥~] ?\d")
 UNIT = re.compile(r"[(\[].*[)\]]|")
 
 
@@ -152,7 +153,7 @@ def _is_heading(top: Top, row: int) -> bool:
 
 def _is_second_header(top: Top, row: int) -> bool:
     """Units, or more names. A label beside one word is more likely data with a stray word."""
-    if top.values[row] or not top.words[row]:
+    if top.values[row] or not top.words[row] or any(map(BOUND.match, top.cells[row])):
         return False
     labels = top.cells[row, ~top.holds_values]
     recurs = (top.cells[row + 1 :, ~top.holds_values] == labels) & (labels != "")

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-CLASSIC = re.compile(r"-?(9{3,}(\.9+)?|99\.9+|8{4,}|3276[78]|65535|214748364[78]|[\d.]+e\+[23]\d)")
-LIKELY = re.compile(r"99|9998|6999|-\d+|-9\.9+")
+CLASSIC = re.compile(
+    r"-?(9{3,}(\.9+|\.25)?|99\.9+|8{4,}|3276[78]|65535|214748364[78]|[\d.]+e\+[23]\d)"
+)
+LIKELY = re.compile(r"-?99|9998|6999|-200|-9\.9+")  # only if they repeat
 FAR = 5  # ranges of the other values
-TAILS = 2  # a smaller gap will do for a value that repeats: this many lengths of the column's tail
+TAILS = 2  # a smaller gap still sets a value apart: this many lengths of the column's tail
 LEAST_GAP = 0.1  # of the range
 FEW_LEVELS = 10  # up to here, gaps are ordinary
 MOST_PER_END = 3
@@ -46,22 +48,28 @@ def find_markers(values: np.ndarray, real: tuple[float, ...]) -> Markers:
                 break
             suspects.append(value)
             rest = rest[rest != value]
-    if not len(rest) or not (span := float(np.ptp(rest))):
+    if not len(rest):
         return Markers()
-    found = tuple(value for value in suspects if _is_marker(value, known, rest))
+    found = tuple(each for each in suspects if _is_marker(each, np.sum(known == each), rest))
     data = known[~np.isin(known, found)] if found else known
-    return Markers(found, float(data.min()) - FAR * span, float(data.max()) + FAR * span)
+    if not (reach := FAR * float(np.ptp(data))):
+        return Markers(found)
+    return Markers(found, float(data.min()) - reach, float(data.max()) + reach)
 
 
 def doubtful_value(values: np.ndarray, real: tuple[float, ...]) -> float | None:
-    """One that repeats very far out, but could be real. A frequent 0 is data."""
+    """One that repeats far out, but could be real. A frequent 0 is data."""
     known = _known(values)
-    for value in (known.min(), known.max()) if len(known) else ():
+    for value in (float(known.min()), float(known.max())) if len(known) else ():
         is_it = known == value
-        if value and value not in real and SUSPECT_COUNT <= is_it.sum() < len(known) / 2:
-            rest = known[~is_it]
-            if _gap(value, rest) > SUSPECT_GAP * np.ptp(rest) and _has_many_levels(rest):
-                return float(value)
+        if not value or value in real or is_it.sum() < SUSPECT_COUNT or is_it.all():
+            continue
+        rest = known[~is_it]
+        is_lone_negative = value < 0 <= rest.min() and value.is_integer() and -value != rest.max()
+        if (_looks_marked(value) or is_lone_negative) and _stands_apart(value, rest):
+            return value
+        if _gap(value, rest) > SUSPECT_GAP * np.ptp(rest) and _has_many_levels(rest):
+            return value
     return None
 
 
@@ -74,22 +82,25 @@ def _looks_marked(value: float) -> bool:
     return bool(CLASSIC.fullmatch(spell(value)) or LIKELY.fullmatch(spell(value)))
 
 
-def _is_marker(value: float, known: np.ndarray, rest: np.ndarray) -> bool:
-    gap = _gap(value, rest)
-    span = np.ptp(rest)
+def _is_marker(value: float, count: int, rest: np.ndarray) -> bool:
     is_classic = bool(CLASSIC.fullmatch(spell(value)))
-    is_only_negative = value < 0 <= rest.min()
-    if np.count_nonzero(known == value) < 2 and not (
-        is_classic and (is_only_negative or gap > FAR * span)
-    ):
-        return False
-    if gap > FAR * span:
-        return True
-    if not _has_many_levels(rest) or not (is_classic or is_only_negative or value > 0):
-        return False
+    span = np.ptp(rest)
+    if not span:  # two values are two levels, unless one can hardly be real
+        return is_classic and value < 0
+    is_far = _gap(value, rest) > FAR * span
+    is_lone_negative = value < 0 <= rest.min()
+    if count == 1:
+        return is_classic and bool(is_far or (is_lone_negative and _stands_apart(value, rest)))
+    # A price of 999 is more likely than a reading of -999.
+    could_be_real = _gap(value, rest) < span and not is_lone_negative
+    return bool(is_far or (_stands_apart(value, rest) and not could_be_real))
+
+
+def _stands_apart(value: float, rest: np.ndarray) -> bool:
     low, high = np.quantile(rest, [0.1, 0.9])
     tail = low - rest.min() if value < low else rest.max() - high
-    return bool(gap > max(TAILS * tail, LEAST_GAP * span))
+    least = max(TAILS * tail, LEAST_GAP * np.ptp(rest))
+    return bool(_gap(value, rest) > least) and _has_many_levels(rest)
 
 
 def _gap(value: float, rest: np.ndarray) -> float:

@@ -21,8 +21,11 @@ from jaxwolf.io.layout import find_layout
 from jaxwolf.io.names import list_rows, name_columns
 from jaxwolf.io.table import Table
 
-# Such files often have no extension. With one pair, the line could be a number and a time.
-LIBSVM_LINE = re.compile(rb"(?m)^[-+.\deE]+([ \t]+(qid|[1-9]\d*|0):[-+.\deE]+){2,}[ \t\r]*(#.*)?$")
+# Such files often have no extension. A line that could be a number and times is no proof.
+LIBSVM_LINE = re.compile(
+    rb"(?m)^(?!\S+( +\d\d?:[0-5]\d)+\s*$)"
+    rb"[-+.\deE]+([ \t]+(qid|[1-9]\d*|0):[-+.\deE]+){2,}[ \t\r]*(#.*)?$"
+)
 
 
 def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jaxwolf.io.clock import CLOCK
 from jaxwolf.io.dates import (
     LAST_SHORT_YEAR,
     Stamps,
@@ -16,13 +17,13 @@ from jaxwolf.io.dates import (
     without_jitter,
 )
 from jaxwolf.io.names import list_names, loosely
-from jaxwolf.io.numbers import holds
+from jaxwolf.io.numbers import holds, matches
 from jaxwolf.io.table import Table
 
 PARTS = {
     "year": r"y(ea)?r|y|yy(yy)?|年份?|jahr|ann[ée]e|a[nñ]o",
     "quarter": r"quarter|qtr|季度?",
-    "month": r"month|mon?|mth|月份?|monat|mois|mes",
+    "month": r"month|mon?|mm|mth|月份?|monat|mois|mes",
     "day of year": r"doy|dayofyear|j(ulian)?day",
     "day": r"day|dy|dd?|日|tag|jour|d[ií]a",
     "hour": r"h(ou)?r|hh?|time|小?时|stunde|heure|hora",
@@ -117,15 +118,29 @@ def _at_hour(table: Table, midnights: pd.Series, name: str) -> Stamps:
         return Stamps(midnights + (dates - dates.dt.normalize()), no_zones)
     if kind != "number":
         return at_times(midnights, table.text_cells(name))
-    hours = table.written_numbers(name)
-    if np.nanmax(hours, initial=0) >= 100 and not np.nansum(hours % 5):  # 0, 30, 100, ..., 2330
-        hours = np.where(hours % 100 < 60, hours // 100 + hours % 100 / 60, np.nan)
-    if np.nanmax(hours, initial=0) >= 25:
-        raise ValueError(
-            f"{name!r} goes up to {np.nanmax(hours):g}, so it is no hour of the day. Turn periods "
-            "into times such as 13:30."
-        )
+    hours = _as_hours(table, name)
     return Stamps(midnights + as_durations(np.where(hours >= 0, hours, np.nan)), no_zones)
+
+
+def _as_hours(table: Table, name: str) -> np.ndarray:
+    """From hours, from 13.30, 1330 or 133000, or from a spreadsheet's share of a day."""
+    numbers = table.written_numbers(name)
+    most = np.nanmax(numbers, initial=0)
+    cells = table.sample(name)
+    if matches(cells, r"^\d\d?\.[0-5]\d$").all() and not matches(cells, r"[.](00|25|50)$").all():
+        numbers = np.round(100 * numbers)
+    elif most <= 1 and np.nansum(numbers % 1) and not matches(cells, CLOCK).any():
+        return np.round(numbers * 86_400) / 3600
+    elif most < 25:
+        return numbers
+    numbers = numbers if most > 2400 else 100 * numbers
+    hours, minutes, seconds = numbers // 10_000, numbers // 100 % 100, numbers % 100
+    if 25 <= most < 100 or (hours > 24).any() or (minutes > 59).any() or (seconds > 59).any():
+        raise ValueError(
+            f"{name!r} goes up to {most:g}, and is no time of day. Turn periods into times such "
+            "as 13:30."
+        )
+    return hours + minutes / 60 + seconds / 3600
 
 
 def _from_parts(table: Table, names: list[str]) -> pd.Series:

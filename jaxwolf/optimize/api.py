@@ -182,7 +182,8 @@ def minimize(
 def warn_if_all_failed(result: Result) -> None:
     if not np.isfinite(result.fun).all():
         warnings.warn(
-            "The objective was NaN or infinite at every point of a run, so that run has no result.",
+            "The objective, or a constraint, was NaN or infinite at every point of a run, so that "
+            "run has no result.",
             RuntimeWarning,
             stacklevel=3,
         )

@@ -23,6 +23,11 @@ def violation_at(
     with traceable("constraints"):
         given = constraints(space.decode(point), *args)
     parts = given if isinstance(given, list | tuple) else [given]
+    if any(jnp.result_type(part) == jnp.dtype(bool) for part in parts):
+        raise TypeError(
+            "constraints must return numbers that are at most 0 where x is feasible, and not true "
+            "or false. Write a >= b as b - a."
+        )
     return sum((jnp.maximum(part, 0).sum() for part in parts), 0 * point[0]).astype(point.dtype)
 
 

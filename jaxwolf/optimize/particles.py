@@ -23,7 +23,7 @@ def pso(inertia: float = 0.7298, cognitive: float = 1.496, social: float = 1.496
         v <- inertia v + cognitive U (own best - x) + social U (swarm's best - x),    x <- x + v,
 
     with fresh draws per coordinate. Velocities start at 0 and have no limit. A particle stops at a
-    wall, and loses its velocity towards it: if it kept that, it would stick there.
+    wall, and turns back at half its speed, as in SPSO 2011. Otherwise the swarm sticks there.
     """
     return Optimizer(_init, Partial(_ask, inertia, cognitive, social), _tell)
 
@@ -47,7 +47,9 @@ def _ask(
     pull = cognitive * u * (own_best.points - x) + social * v * (own_best.best[None] - x)
     velocity = jnp.where(t == 0, 0, inertia * velocity + pull)
     moved = x + velocity
-    return moved, swarm._replace(velocity=jnp.where(moved == arena.clip(moved), velocity, 0))
+    return moved, swarm._replace(
+        velocity=jnp.where(moved == arena.clip(moved), velocity, -velocity / 2)
+    )
 
 
 def _tell(swarm: Swarm, points: Array, scores: Array) -> Swarm:

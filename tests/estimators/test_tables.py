@@ -90,3 +90,25 @@ def test_a_missing_number_takes_the_training_median(has_gaps_in_training):
 def test_a_column_that_new_rows_lack_is_named(model):
     with pytest.raises(ValueError, match="lacks the column 'town'"):
         model.predict(FRAME.drop(columns="town"))
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        FRAME.rename_axis("id"),
+        FRAME.set_axis(pd.date_range("2020-01-01", periods=200)),
+        FRAME.astype({"day": "date32[pyarrow]", "heat": "Sparse[float]"}),
+        FRAME.to_numpy(),
+    ],
+)
+def test_the_index_and_the_storage_of_a_table_do_not_matter(changed):
+    columns = FRAME if hasattr(changed, "columns") else FRAME.astype({"grade": float})
+    wanted = LSSVR().fit(columns, y).predict(columns)
+    np.testing.assert_allclose(LSSVR().fit(changed, y).predict(changed), wanted, atol=1e-9)
+
+
+def test_numbers_that_cannot_be_read_and_unknown_labels_are_named(model):
+    with pytest.raises(ValueError, match="look like numbers"):
+        LSSVR().fit(FRAME.assign(name=[f"{value}±0.3" for value in y]), y)
+    with pytest.raises(ValueError, match="no label 'Olso'"):
+        model.as_function({"town": "Olso", "grade": 10, "day": "2022-05-01"})

@@ -103,7 +103,8 @@ def test_units_above_a_two_column_series_are_skipped(second):
         ("Total,5,9", {}, 4),
         ("Average,100,2", {}, 3),
         ("Total,300,\nMax,120,3", {}, 3),
-        ("Average,100,2", {"labels": frozenset(["Average"])}, 4),
+        ("Average,100,2", {"labels": frozenset(["average"])}, 4),
+        ("Max,120,3", {}, 4),
     ],
 )
 def test_a_last_row_is_a_summary_only_if_it_sums_up(last, options, n_rows):
@@ -197,6 +198,10 @@ def test_remarks_and_codes_are_left_out(spelling):
         (y, [9999, 9999, -9999, -999, -999]),
         (X[:, 0], [99.9, 99.9]),
         (y, [-999]),
+        (y / 2 - 7, [-200] * 3),
+        (y, [-999.25] * 50),
+        (np.zeros(30), [-999] * 3),
+        (np.arange(30) % 3 - 3, [-999] * 2),
         (np.arange(30) % 4, [99, 99]),
     ],
 )
@@ -212,6 +217,8 @@ def test_markers_are_missing_unless_they_are_called_real(values, marks):
         np.minimum(13 * y, 999),
         [99, 199, 499, 999] * 5,
         [-1, 0, 1] * 9,
+        [-20, 20, 25] * 9,
+        [*(y / 90), 1, -1, -1, -1],
         [*range(-1, 20)] * 2,
         [*(y - 50).round(), -45, -45],
     ],
@@ -220,9 +227,21 @@ def test_zeros_caps_and_levels_are_data(values):
     np.testing.assert_array_equal(column(values), values)
 
 
-def test_a_far_value_that_could_be_real_is_asked_about():
-    with pytest.raises(ValueError, match=r"row 32.*--missing 5000.*--real 5000"):
-        column([*y, 5000, 5000, 5000])
+@pytest.mark.parametrize(("values", "odd"), [(y, 5000), (7 * y, 999), (y + 20, -1)])
+def test_a_far_value_that_could_be_real_is_asked_about(values, odd):
+    with pytest.raises(ValueError, match=rf"row 32.*--missing {odd}.*--real {odd}"):
+        column([*values, odd, odd, odd])
+
+
+def test_a_long_preamble_and_times_that_look_like_libsvm():
+    assert read("# made by our logger\n" * 35 + "a,b\n" + BODY).shape == (30, 2)
+    assert read("1 0:30 0:45\n7 1:30 2:45\n", "t.txt").iloc[0].tolist() == [1, 0.5, 0.75]
+
+
+def test_a_vector_of_names_does_not_turn_a_matrix():
+    savemat("t.mat", {"data": X, "names": np.array([*"abc"], object)})
+    with pytest.raises(ValueError, match="--variable"):
+        read(None, "t.mat")
 
 
 @pytest.mark.parametrize(

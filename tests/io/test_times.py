@@ -48,6 +48,9 @@ def test_one_column(written):
         {"date": TIMES.dt.normalize(), "time": TIMES.dt.time},
         {"date": "%Y-%m-%d", "time": "1899-12-31 %H:%M"},
         {"date": ENDED.dt.date, "hour": HOURS},
+        {"date": ENDED.dt.date, "time": HOURS / 24},
+        {"date": "%Y-%m-%d", "time": "%H%M%S"},
+        {"DD": "%d", "MM": "%m", "YYYY": "%Y", "HH": "%H"},
         {"date": ENDED.dt.date, "hour ending": HOURS.astype(str) + ":00"},
         {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H"},
         {"Day": "%d", "Month": "%b", "Year": "%y", "Hour": "%H", "Minute": "%M"},
@@ -71,6 +74,8 @@ def test_a_format_reads_the_rest():
     ("columns", "cause"),
     [
         ({"date": "%Y-%m-%d", "period": 2 * HOURS}, "goes up to 48"),
+        ({"time": "%Y-%m-%d %H:00-%H:15"}, "--time-format"),
+        ({"time": "%Y-%m-%d-%H-%M"}, "--time-format"),
         ({"month": "%m", "day": "%d"}, "do not make a time"),
         ({"year": "%Y", "week": "%V"}, "do not make a time"),
         ({"year": "%Y", "month": "02", "day": "30"}, "row 1.*'2023 02 30' is not a time"),
@@ -80,6 +85,12 @@ def test_a_format_reads_the_rest():
 def test_what_makes_no_time_is_named(columns, cause):
     with pytest.raises(ValueError, match=cause):
         times(columns)
+
+
+@pytest.mark.parametrize("clock", ["%H.%M", "%H%M"])
+def test_minutes_after_a_point_or_nothing(clock):
+    fine = TIMES + pd.to_timedelta(TIMES.index % 60, "min")
+    assert times({"date": "%Y-%m-%d", "time": fine.dt.strftime(clock)}) == fine.tolist()
 
 
 def test_real_fractions_of_a_second_stay():

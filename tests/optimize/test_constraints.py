@@ -61,3 +61,8 @@ def test_a_plain_python_function_gets_a_pointer(plain):
         minimize(plain, BOX, key=0)
     with pytest.raises(TypeError, match="constraints must"):
         minimize(plane, BOX, key=0, constraints=plain)
+
+
+def test_a_comparison_is_no_constraint():
+    with pytest.raises(TypeError, match="not true or false"):
+        minimize(plane, BOX, key=0, constraints=lambda x: x.sum() >= 1)

@@ -119,7 +119,7 @@ def particles(key, _):
             v[i, d] *= 0.7298
             v[i, d] += 1.496 * r1[i, d] * (own[i][1][d] - x[i, d])
             v[i, d] += 1.496 * r2[i, d] * (best[d] - x[i, d])
-        x, v = clip(x + v), np.where(clip(x + v) == x + v, v, 0)
+        x, v = clip(x + v), np.where(clip(x + v) == x + v, v, -v / 2)
 
 
 def genes(key, _):

@@ -182,4 +182,4 @@ def test_differences_below_the_floor_are_ties():
 def test_particles_do_not_stick_to_the_walls():
     centre = np.random.default_rng(0).uniform(-80, 80, 30)
     shifted = (lambda x: ((x - centre) ** 2).sum(), [(-100, 100)] * 30)
-    assert study(shifted, "pso", n_seeds=10).runs["score"].median() < 0.1
+    assert study(shifted, "pso", n_seeds=10).runs["score"].mean() < 1

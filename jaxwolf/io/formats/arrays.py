@@ -56,7 +56,11 @@ def as_frame(
         return frame, not isinstance(frame.columns, pd.RangeIndex)
     parts = [_named(name, array) for name, array in arrays.items()]
     frame = pd.concat(parts, axis=1)
-    notes.append(f"Joined {_describe(arrays)} as the columns {list_names(frame)}.")
+    joined = {name: usable[name] for name in arrays}
+    how = ", with one sample in each of their columns," * any(
+        len(a) != len(frame) for a in joined.values()
+    )
+    notes.append(f"Joined {_describe(joined)}{how} as the columns {list_names(frame)}.")
     return frame, all(part.shape[1] == 1 for part in parts)
 
 
@@ -86,6 +90,8 @@ def _with_equal_rows(arrays: Variables) -> Variables:
     if len(arrays) == 1 and 1 not in shared:
         return arrays
     n_rows = max(shared)
+    if any(len(array) > n_rows for array in arrays.values()) and len(arrays) > 1:
+        raise _ambiguous(arrays, "have no number of rows in common")
     return {name: array if len(array) == n_rows else array.T for name, array in arrays.items()}
 
 

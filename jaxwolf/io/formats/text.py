@@ -81,7 +81,8 @@ def text_blocks(data: bytes, text: io.TextIOWrapper, separator: str | None) -> I
 def _find_separator(sample: str) -> str:
     """One for a single column is a tab. What stands in quotes has no say."""
     sample = QUOTED.sub("x", _clean(sample, ""))
-    lines = [line[:SAMPLE_WIDTH] for line in sample.splitlines() if line.strip()][:SAMPLE_LINES]
+    lines = [line[:SAMPLE_WIDTH] for line in sample.splitlines() if line.strip()]
+    lines = ([line for line in lines if not line.startswith("# ")] or lines)[:SAMPLE_LINES]
     if not lines:
         raise ValueError("the file is empty.")
     dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=MARKS)
