@@ -6,10 +6,11 @@ known by its function and the shapes of its arguments, so a later process loads 
 
 import copyreg
 import inspect
+import os
 import pickle
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, update_wrapper
 from typing import Generic, NamedTuple, ParamSpec, TypeVar
 
@@ -31,6 +32,7 @@ Arguments = ParamSpec("Arguments")
 Output = TypeVar("Output")
 # Tracing holds the interpreter. One at a time, the first program compiles while the next traces.
 _tracing = threading.RLock()
+_loading = threading.Lock()
 
 
 class Signature(NamedTuple):
@@ -153,8 +155,26 @@ def _load(name: str, device: Device) -> Compiled | None:
         with suppress(Exception):  # whatever is wrong with it, compiling again mends it
             _link_lapack(device)
             code, inputs, outputs = pickle.loads(entry)
-            return deserialize_and_load(code, inputs, outputs, device.client, [device])
+            with _without_loader_logs():
+                return deserialize_and_load(code, inputs, outputs, device.client, [device])
     return None
+
+
+@contextmanager
+def _without_loader_logs() -> Iterator[None]:
+    """Before jax 0.12, XLA logs false errors about the CPU for each program that it loads."""
+    with _loading:
+        level = jax.config.values["jax_logging_level"]
+        is_usual = level in (None, "NOTSET") and os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "1"
+        if jax.__version_info__ >= (0, 12) or not is_usual:
+            yield
+            return
+        jax.config.update("jax_logging_level", "CRITICAL")
+        try:
+            yield
+        finally:
+            jax.config.update("jax_logging_level", "WARNING")  # XLA's own level does not unset
+            jax.config.update("jax_logging_level", level)
 
 
 @cache

@@ -30,3 +30,5 @@ def test_predict_does_without_scikit_learn(fitted):
     )
     assert len(result.stdout.splitlines()) == 101
     assert "sklearn" not in result.stderr
+    again = subprocess.run([*command[:1], *command[3:]], capture_output=True, text=True, check=True)
+    assert ".cc:" not in again.stderr  # XLA's logs, on loading the programs of the first run
