@@ -1,6 +1,6 @@
 """The error as a table grows by half at a time, across the sizes where the method switches."""
 
-from bench.common import rmse, show, timed
+from bench.common import rmse, show
 from bench.large import describe, parts
 from jaxwolf import WolfRegressor
 
@@ -13,9 +13,9 @@ def run() -> None:
         X, X_test, y, y_test = parts(name)
         rows = []
         for n_rows in sorted({min(size, len(X)) for size in SIZES}):
-            seconds, model = timed(lambda n=n_rows, X=X, y=y: WolfRegressor().fit(X[:n], y[:n]))
+            model = WolfRegressor().fit(X[:n_rows], y[:n_rows])
             error = rmse(y_test, model.predict(X_test))
             change = 100 * (error / rows[-1]["test RMSE"] - 1) if rows else None
-            row = {"rows": n_rows, "solver": describe(model), "s": seconds}
+            row = {"rows": n_rows, "solver": describe(model)}
             rows.append(row | {"test RMSE": error, "change, %": change})
         show(name, rows)
