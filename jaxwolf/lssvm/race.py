@@ -6,7 +6,7 @@ gradient is written out, and is for the widths alone: autodiff's takes twice as 
 
 from collections.abc import Sequence
 from types import ModuleType
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -25,7 +25,6 @@ MEMBERS = {
     "manhattan": (0, 0, 1, 0, True),
 }
 Distances = TypeVar("Distances", np.ndarray, Array)
-Coefficients = Sequence[float] | Sequence[Array]
 Saved = tuple[Features, Features, Scalar, Numeric, Array]
 
 
@@ -34,12 +33,12 @@ def any_radial(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> Arra
     return _forward(X, Z, sigma, member)[0]
 
 
-def radial_value(r: Distances, coefficients: Coefficients, xp: ModuleType = jnp) -> Distances:
+def radial_value(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
     return (1 + (a + b * r) * r) * xp.exp(-(c + d * r) * r)
 
 
-def radial_slope(r: Distances, coefficients: Coefficients, xp: ModuleType = jnp) -> Distances:
+def radial_slope(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
     return (a + 2 * b * r - (c + 2 * d * r) * (1 + (a + b * r) * r)) * xp.exp(-(c + d * r) * r)
 
@@ -49,13 +48,13 @@ def _forward(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> tuple[
     r = jax.lax.cond(
         is_manhattan > 0, manhattan, lambda *pair: jnp.sqrt(squared_distances(*pair)), X, Z, sigma
     )
-    return radial_value(r, coefficients), (X, Z, sigma, member, r)
+    return radial_value(r, cast(list[float], coefficients)), (X, Z, sigma, member, r)
 
 
 def _backward(saved: Saved, change: Array) -> tuple[None, None, Array, None]:
     X, Z, sigma, member, r = saved
     *coefficients, is_manhattan = member
-    slope = radial_slope(r, coefficients)
+    slope = radial_slope(r, cast(list[float], coefficients))
     centre = Z[0]
     U = (X - centre) / sigma
     V = (Z - centre) / sigma
