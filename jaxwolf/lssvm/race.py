@@ -35,12 +35,20 @@ def any_radial(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> Arra
 
 def radial_value(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
-    return (1 + (a + b * r) * r) * xp.exp(-(c + d * r) * r)
+    rise = a + b * r
+    rate = c + d * r
+    return (1 + rise * r) * xp.exp(-rate * r)
 
 
 def radial_slope(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
     a, b, c, d = coefficients
-    return (a + 2 * b * r - (c + 2 * d * r) * (1 + (a + b * r) * r)) * xp.exp(-(c + d * r) * r)
+    rise = a + b * r
+    rate = c + d * r
+    polynomial = 1 + rise * r
+    polynomial_slope = a + 2 * b * r
+    exponent_slope = c + 2 * d * r
+    factor = polynomial_slope - exponent_slope * polynomial
+    return factor * xp.exp(-rate * r)
 
 
 def _forward(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> tuple[Array, Saved]:
