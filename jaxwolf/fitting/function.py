@@ -86,13 +86,14 @@ def _in_float64(bits: Parts, x: Array) -> Array:
     params, support, coef, bias = parts.expansion
     values = params.matrix(row, support)[0] @ coef + bias
     if cells := parts.cells:
-        squares = ((row @ cells.chart - cells.centres) ** 2).sum(axis=1)
+        offsets = jnp.asarray(row @ cells.chart) - cells.centres
+        squares = jnp.square(offsets).sum(axis=1)
         squares = jnp.pad(squares, (0, BLENDED), constant_values=1e300)  # there may be few cells
         negated, nearest = jax.lax.top_k(-squares, BLENDED + 1)
         weights = blend_weights(jnp.sqrt((-negated).clip(1e-300))[None], jnp)[0]
         for cell, weight in zip(nearest[:BLENDED], weights, strict=True):
             members = cells.rows[cells.members[cell].astype(jnp.int32)]
-            values += weight * (
-                params.matrix(row, members)[0] @ cells.coef[cell] + cells.bias[cell]
-            )
+            own = params.matrix(row, members)[0] @ cells.coef[cell]
+            own += cells.bias[cell]
+            values += weight * own
     return values if parts.limits is None else values.clip(*parts.limits)

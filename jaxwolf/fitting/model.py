@@ -60,7 +60,6 @@ def solve_and_calibrate(job: Job, choice: Choice, is_robust: bool) -> Model:
     solved = solve(job, choice, is_robust)
     calibration = calibrate(job, choice, solved)
     is_flat = job.y.ndim == 1 and job.Y.shape[1] == 1
-    sample = job.sample(SAMPLE_ROWS)
     solver, solution, _ = solved.answer
     return Model(
         choice=choice,
@@ -70,10 +69,17 @@ def solve_and_calibrate(job: Job, choice: Choice, is_robust: bool) -> Model:
         calibration=calibration,
         is_flat=is_flat,
         feature_range=column_ends(job.X, job.w),
-        medians=np.median(job.X[sample[job.w[sample] > 0]], axis=0).astype(float),
+        medians=_medians(job),
         target_limits=_target_limits(job) if job.labels is None else None,
         outliers=job.outliers,
     )
+
+
+def _medians(job: Job) -> np.ndarray:
+    sample = job.sample(SAMPLE_ROWS)
+    counts = job.w[sample] > 0
+    rows = job.X[sample[counts]]
+    return np.median(rows, axis=0).astype(float)
 
 
 def _target_limits(job: Job) -> np.ndarray | None:

@@ -146,10 +146,12 @@ def _valley_stations(box: Box, found: Point) -> np.ndarray:
 
     The side arms lie above it. So a point that was found below it shows that it lies lower.
     """
-    log_C = box.apex[0] + np.array(VALLEY_STATIONS)
-    from_apex = box.apex[1] + VALLEY_SLOPE * (log_C - box.apex[0])
-    from_found = found.log_sigma + VALLEY_SLOPE * (log_C - found.log_C)
-    log_sigma = np.minimum(from_apex, from_found).clip(min(box.apex[1], float(found.log_sigma)))
+    found_C, found_sigma = found.common[:2]
+    apex_C, apex_sigma = box.apex
+    log_C = apex_C + np.array(VALLEY_STATIONS)
+    from_apex = apex_sigma + VALLEY_SLOPE * (log_C - apex_C)
+    from_found = found_sigma + VALLEY_SLOPE * (log_C - found_C)
+    log_sigma = np.minimum(from_apex, from_found).clip(min(apex_sigma, found_sigma))
     return np.unique(np.c_[log_C, log_sigma].clip(*box.limits.T), axis=0)
 
 
