@@ -35,7 +35,7 @@ def open_saved(record: schema.Estimator | schema.Forecaster) -> Saved | None:
     device = cast(DeviceOption, from_value(record.options["device"]))
     return Saved(
         predictor=Predictor(model_of(record, None), device),
-        encoding=record.table and encoding_of(record.table),
+        encoding=encoding_of(record.table) if record.table else None,
         feature_names=record.feature_names,
         classes=cast(np.ndarray | None, from_value(record.classes)),
     )

@@ -106,7 +106,8 @@ class LSSVM(OnDevice):
         plain = copy(self)
         plain._encoding = None
         plain.n_features_in_ = self._model.n_features
-        vars(plain).pop("feature_names_in_", None)
+        if hasattr(plain, "feature_names_in_"):
+            del plain.feature_names_in_
         return plain
 
     def as_function(self, hold: Mapping[str, object] | None = None) -> ModelFunction:

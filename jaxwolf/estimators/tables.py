@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from jaxwolf.io.cells import cell_as_text
 from jaxwolf.io.encoding import Encoding
@@ -22,6 +22,9 @@ class Encoded(NamedTuple):
 
     encoding: Encoding
     features: np.ndarray
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.features, dtype, copy=copy)
 
 
 def needs_encoding(X: ArrayLike) -> bool:

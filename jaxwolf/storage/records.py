@@ -68,7 +68,7 @@ def _estimator_record(estimator: LSSVM) -> schema.Estimator:
         classes=to_value(getattr(estimator, "classes_", None), "classes_"),
         outliers=model.outliers,
         tuning=_tuning_record(estimator) if isinstance(estimator, WolfLSSVM) else None,
-        table=estimator._encoding and table_record(estimator._encoding),
+        table=table_record(estimator._encoding) if estimator._encoding else None,
     )
 
 
