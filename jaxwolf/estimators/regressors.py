@@ -39,8 +39,10 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
         With `return_std`, also the standard deviation of a new observation at each row.
         """
         rows = self._checked(X)
-        means = self._shaped(self._predictor.means(rows))
-        return (means, self._shaped(self._predictor.deviations(rows))) if return_std else means
+        if not return_std:
+            return self._shaped(self._predictor.means(rows))
+        means, deviations = self._predictor.means_and_deviations(rows)
+        return self._shaped(means), self._shaped(deviations)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
         """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2).

@@ -43,8 +43,9 @@ class Predictor(NamedTuple):
     def means(self, X: np.ndarray) -> np.ndarray:
         return self.model.limited(self.values(X))
 
-    def deviations(self, X: np.ndarray) -> np.ndarray:
-        return self.errors().deviations() * self._scales(X, self.values(X))
+    def means_and_deviations(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values = self.values(X)
+        return self.model.limited(values), self.errors().deviations() * self._scales(X, values)
 
     def bounds(self, X: np.ndarray, coverage: float) -> np.ndarray:
         """(rows, targets, 2)"""

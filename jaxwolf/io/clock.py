@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxwolf.io.cells import Cells
+from jaxwolf.io.numbers import matches
 
 _HALF = r"(?i:[ap]\.? ?m\.?)"
 CLOCK = (
@@ -35,19 +36,16 @@ def read_clock(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         present = pc.if_else(pc.equal(digits, ""), None, digits)
         return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
-    def has(name: str, pattern: str) -> np.ndarray:
-        return pc.match_substring_regex(text(name), pattern).to_numpy(zero_copy_only=False)
-
     hours = number("hours")
     seconds = number("seconds")
-    is_morning = has("half", "^[aA]") | has("early_half", "上")
-    is_afternoon = has("half", "^[pP]") | has("early_half", "下")
+    is_morning = matches(text("half"), "^[aA]") | matches(text("early_half"), "上")
+    is_afternoon = matches(text("half"), "^[pP]") | matches(text("early_half"), "下")
     hours = hours - 12 * (is_morning & (hours == 12)) + 12 * (is_afternoon & (hours < 12))
     # Beside 1:00:10, 59:30 is minutes and seconds.
     hours[(hours > 24) & np.isnan(seconds) & np.isfinite(seconds).any()] = np.nan
     hours += np.nan_to_num(number("minutes")) / 60 + np.nan_to_num(seconds) / 3600
     zone = number("zone_hours") + np.nan_to_num(number("zone_minutes")) / 60
-    zone[has("sign", "-")] *= -1
+    zone[matches(text("sign"), "-")] *= -1
     # In 00:15-00:30 and 00-15, the part after the hyphen is no zone.
     follows = (-zone - hours) % 24 <= 2
     are_spans = len(np.unique(zone[np.isfinite(zone)])) > 2 and follows.mean() > 0.9
