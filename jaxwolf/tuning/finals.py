@@ -14,6 +14,7 @@ from jaxwolf.tuning.state import Candidate, Tuning
 FINAL = Effort(max_evals=18, tol=5e-4)
 N_FINALISTS = 2
 OUTSIDER = 1.3  # times the best error on a part of the rows, where the order is less certain
+ADDITIVE_CONTENDER = 1.2  # times the best error
 NARROW = 2  # a width, in distances between neighbouring rows
 CLEAR_GAIN = 0.95  # times the error before tuning in patches
 
@@ -97,6 +98,9 @@ def _best_of_each_family(field: Sequence[Candidate]) -> list[Candidate]:
     ranked = sorted(field, key=lambda each: each.merit)
     families: dict[tuple[bool, str | None], Candidate] = {}
     for each in ranked:
-        if each is ranked[0] or each.error < CONTENDER * ranked[0].error:
-            families.setdefault((each.kernel == "manhattan", each.scaling), each)
+        is_additive = each.kernel == "manhattan"
+        # Its best widths change most with the number of rows, so the polish gains most there.
+        limit = ADDITIVE_CONTENDER if is_additive else CONTENDER
+        if each is ranked[0] or each.error < limit * ranked[0].error:
+            families.setdefault((is_additive, each.scaling), each)
     return list(families.values())
