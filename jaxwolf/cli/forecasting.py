@@ -1,115 +1,210 @@
-"""What `forecast` does with a table: read the series, back-test, fit, and deliver."""
+"""What `forecast` does with a series, and `predict` with a saved forecaster."""
 
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-import jaxwolf
-from jaxwolf.cli.console import print_json, say, say_all
-from jaxwolf.cli.dataset import find_columns
-from jaxwolf.cli.options import given
+from jaxwolf.cli.console import print_json, say
 from jaxwolf.cli.predictions import deliver
+from jaxwolf.cli.series import Roles, Series, find_roles, read_series
+from jaxwolf.forecasting.checks import check_future
+from jaxwolf.forecasting.forecaster import WolfForecaster
+from jaxwolf.forecasting.history import History, longest
+from jaxwolf.forecasting.panel import read_panel
+from jaxwolf.io.cells import ReadOptions
+from jaxwolf.io.reader import read_table
 from jaxwolf.io.table import Table
-from jaxwolf.io.times import read_times
+from jaxwolf.storage.model_file import load, save
 
 PICTURES = ("png", "svg", "pdf")
+MOST_DRAWN = 6  # series
+MOST_LISTED = 20
 
 
-def read_series(
-    table: Table, target: str, time: tuple[str, ...], inputs: tuple[str, ...]
-) -> tuple[pd.Series, pd.DataFrame | None]:
-    target = table.find(target)
-    times = find_columns(table, time)
-    others = find_columns(table, inputs)
-    if len({target, *times, *others}) < 1 + len(times) + len(others):
-        raise ValueError("--target, --time and each --input must be different columns.")
-    series = pd.DataFrame({name: table.numbers(name) for name in [target, *others]})
-    series.index = _read_index(table, times)
-    say_all(table.notes)
-    return series[target], series[others] if others else None
-
-
-def _read_index(table: Table, names: list[str]) -> pd.Index:
-    if not names:
-        if dated := [name for name in table.cells if table.kind(name) == "date"]:
-            raise ValueError(
-                f"{table.source} has dates in {dated[0]!r}. Name their column with --time."
-            )
-        # An empty row is a missing step, so rows count by their place in the file.
-        return pd.Index(table.row_numbers - table.row_numbers[0] + 1, np.int64, name="step")
-    times = read_times(table, names)
-    if times.dtype.kind == "f":
-        if (times % 1).any():
-            raise ValueError(
-                f"--time needs dates or whole numbers, and {names[0]!r} holds fractions."
-            )
-        times = times.astype(np.int64)
-    return pd.Index(times, name=names[0] if len(names) == 1 else "time")
+class Outputs(NamedTuple):
+    csv: Path | None
+    plot: Path | None
+    model: Path | None
+    as_json: bool
 
 
 def run(
-    y: pd.Series,
-    X: pd.DataFrame | None,
-    *,
-    out: Path | None,
-    plot: Path | None,
-    save: Path | None,
-    interval: float,
-    backtest: bool,
-    seed: int,
-    as_json: bool,
-    **settings: Any,
+    series: Series, settings: Mapping[str, object], coverage: float, tests: bool, outputs: Outputs
 ) -> None:
-    if plot and plot.suffix[1:].lower() not in PICTURES:
-        raise ValueError(f"--plot must end in one of {', '.join(PICTURES)}; got {plot.name}.")
-    model = jaxwolf.WolfForecaster(**given(settings), random_state=seed).fit(y, X)
+    if outputs.plot and outputs.plot.suffix[1:].lower() not in PICTURES:
+        endings = ", ".join(PICTURES)
+        raise ValueError(f"--plot must end in one of {endings}; got {outputs.plot.name}.")
+    model = WolfForecaster(horizon=1).set_params(**settings)
+    if series.known is not None:  # before the wait for a fit
+        check_future(read_panel(*series[:3]), model.horizon)
+    model.fit(*series[:3])._source = series.source
+    _describe(model)
+    forecast = model._ahead(model._panel, coverage)
+    scores = _backtest(model, series, coverage) if tests else {}
+    if outputs.model:
+        _save(model, outputs.model)
+    if outputs.plot:
+        _draw(model, forecast, outputs.plot)
+    if outputs.csv or not outputs.as_json:
+        deliver(_with_labels(forecast), outputs.csv)
+    if outputs.as_json:
+        steps = {"time": forecast.index.get_level_values(-1).astype(str).tolist()}
+        if forecast.index.nlevels > 1:
+            steps["series"] = forecast.index.get_level_values(0).tolist()
+        summary = {
+            "n_rows": len(series.y),
+            "task": "forecast",
+            "params": {"window": model.window_, "season": model.season_, "C": model.C_},
+            "forecast": steps | forecast.to_dict("list"),
+        }
+        print_json(summary | {"test": None, "baselines": {}} | scores)
+
+
+def continue_forecast(
+    path: Path, data: Path, reading: ReadOptions, coverage: float | None, refit: Path | None
+) -> pd.DataFrame:
+    model = cast(WolfForecaster, load(path))
+    if source := model._source:
+        missing = (*reading.missing, *source.conventions.missing)
+        table = source.conventions.apply(read_table(data, replace(reading, missing=missing)))
+    else:
+        table = read_table(data, reading)
+    roles = _saved_roles(model, table)
+    y, X, known = _as_in_fit(model, read_series(table, roles), bool(roles.time))
+    if refit:
+        _save(model.refit(y, X, known), refit)
+        return _with_labels(model._ahead(model._panel, coverage))
+    return _with_labels(model._ahead(model._recent(y, X, known), coverage))
+
+
+def _saved_roles(model: WolfForecaster, table: Table) -> Roles:
+    """The columns that the model had. One from Python may not know all their names."""
+    stored = longest(model._panel)
+    dated = [name for name in table.cells if table.kind(name) == "date"]
+    time = [name for name in table.cells if name == stored.time_name] or dated[:1]
+    if model._source:
+        time = model._source.time
+    group = None if None in model._panel else model._series_name
+    known = [] if stored.known is None else [*stored.known]
+    names = [*stored.inputs, *known, *([] if None in model._panel else [group])]
+    others = [name for name in table.cells if name not in [*time, *names]]
+    target = stored.name if stored.name is not None or len(others) > 1 else others[0]
+    if not all(isinstance(name, str) for name in [target, *names]):
+        raise ValueError(
+            "This forecaster was fitted on columns without names, so they cannot be found in "
+            f"{table.source}. Fit it on named columns, or use it from Python."
+        )
+    inputs = [str(name) for name in stored.inputs]
+    return find_roles(table, str(target), time, inputs, known, cast(str | None, group))
+
+
+def _as_in_fit(
+    model: WolfForecaster, series: Series, has_times: bool
+) -> tuple[pd.Series | None, pd.DataFrame | None, pd.DataFrame | None]:
+    """With the stored series' labels, and their step numbers if the file has no times."""
+    y, X, known, _ = series
+    index = y.index
+    labels: list[Hashable] = [None] * len(y)
+    if index.nlevels > 1:
+        by_text = {str(label): label for label in model._panel}
+        labels = [by_text.get(text, text) for text in index.get_level_values(0)]
+    times = index.get_level_values(-1)
+    if not has_times:
+        numbers = times.to_numpy().copy()
+        for rows in y.groupby(pd.factorize(pd.Series(labels))[0]).indices.values():
+            if stored := model._panel.get(labels[rows[0]]):
+                numbers[rows] = _step_numbers(stored, numbers[rows], y.to_numpy()[rows])
+        times = pd.Index(numbers, name=times.name)
+    if index.nlevels > 1:
+        times = pd.MultiIndex.from_arrays([labels, times], names=index.names)
+    y, X, known = (None if each is None else each.set_axis(times) for each in (y, X, known))
+    has_only_future = known is not None and y.isna().all()
+    return (None, None, known) if has_only_future else (y, X, known)
+
+
+def _step_numbers(stored: History, places: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A file holds the new rows, unless it begins as the stored series does."""
+    pairs = np.c_[stored.y[: len(values)], values[: len(stored)]]
+    is_whole = len(values) >= len(stored) and np.isclose(*pairs.T).mean() > 0.5
+    return stored.first_number + stored.stride * (places - 1 + (0 if is_whole else len(stored)))
+
+
+def _describe(model: WolfForecaster) -> None:
+    panel = model._panel
+    n_steps = sum(map(len, panel.values()))
+    of_many = f" of {len(panel):,} series" * (None not in panel)
+    solver = f", {model.model_.solver_} solver" if model.model_ else ""
     say(
-        f"Fitted to {len(model.series_):,} steps, {model.n_missing_:,} of them missing: window "
-        f"{model.window_}, season {model.season_}, {model.model_.solver_} solver."
+        f"Fitted to {n_steps:,} steps{of_many}, {model.n_missing_:,} of them missing: window "
+        f"{model.window_}, season {model.season_}{solver}."
     )
-    bounds = pd.DataFrame(model.predict_interval(coverage=interval))
-    result = pd.DataFrame(model.predict()).set_axis(["prediction"], axis=1)
-    result[["lower", "upper"]] = bounds.to_numpy()
-    if not isinstance(result.index, pd.DatetimeIndex):
-        step = (y.index.max() - y.index.min()) // (len(model.series_) - 1)
-        result.index = y.index.max() + step * (1 + result.index)
-    name = str(y.index.name)
-    result.index.name = name + " (input)" * (name in result.columns)
-    scores = _backtest(model, y, X, interval) if backtest else {}
-    if save:
-        jaxwolf.save(model, save)
-        say(f"Saved the model to {save}.")
-    if plot:
-        _draw(y, result, plot)
-    if out or not as_json:
-        deliver(result.reset_index(), out)
-    if as_json:
-        params = {"window": model.window_, "season": model.season_, "C": model.C_}
-        steps = {"time": result.index.astype(str).tolist(), **result.to_dict("list")}
-        summary = {"n_rows": len(y), "task": "forecast", "params": params, "forecast": steps}
-        print_json(summary | {"test": scores.pop("jaxwolf", None), "baselines": scores})
+    if (timeline := longest(panel).timeline) and timeline.open_times:
+        say(f"Times of the {timeline.open_times.cycle} that never have a value count as closed.")
 
 
-def _backtest(model: Any, y: pd.Series, X: Any, coverage: float) -> dict[str, Any]:
+def _with_labels(forecast: pd.DataFrame) -> pd.DataFrame:
+    defaults = ["series", "time"][-forecast.index.nlevels :]
+    names = [
+        str(own or default) for own, default in zip(forecast.index.names, defaults, strict=True)
+    ]
+    return forecast.rename_axis(
+        [name + " (input)" * (name in forecast) for name in names]
+    ).reset_index()
+
+
+def _save(model: WolfForecaster, path: Path) -> None:
+    save(model, path)
+    say(f"Saved the model to {path}.")
+
+
+def _backtest(model: WolfForecaster, series: Series, coverage: float) -> dict[str, object]:
+    """The scores, as the keys of the JSON object."""
     try:
-        found = model.backtest(y, X, coverage=coverage)
+        found = model.backtest(*series[:3], coverage=coverage)
     except ValueError as error:  # the whole series was long enough, and four fifths are not
         say(f"No back-test, which fits on the first 80% of the rows. {error}")
         return {}
     say(f"Back-test of {len(found.truth):,} forecasts on the last 20%:")
-    say(found.scores.to_string(float_format="{:.4g}".format, na_rep=""))
-    return {name: row.dropna().to_dict() for name, row in found.scores.iterrows()}
+    say(_as_text(found.scores))
+    if found.truth.index.nlevels == 1:
+        return _as_json(found.scores)
+    each = found.scores_by_series
+    ours = each.xs("jaxwolf", level=1)
+    ours["seasonal naive rmse"] = each.xs("seasonal naive", level=1)["rmse"]
+    say(_as_text(ours.head(MOST_LISTED)))
+    if len(ours) > MOST_LISTED:
+        say(f"--json has all {len(ours):,} series.")
+    return _as_json(found.scores) | {
+        "series": {name: _as_json(each.loc[name]) for name in ours.index}
+    }
 
 
-def _draw(y: pd.Series, result: pd.DataFrame, path: Path) -> None:
+def _as_text(scores: pd.DataFrame) -> str:
+    return scores.to_string(float_format="{:.4g}".format, na_rep="")
+
+
+def _as_json(scores: pd.DataFrame) -> dict[str, object]:
+    rows = {name: row.dropna().to_dict() for name, row in scores.iterrows()}
+    return {"test": rows.pop("jaxwolf"), "baselines": rows}
+
+
+def _draw(model: WolfForecaster, forecast: pd.DataFrame, path: Path) -> None:
     from matplotlib.figure import Figure
 
     from jaxwolf import plots
     from jaxwolf.drawing import save_figure
 
-    figure = Figure(figsize=(9, 4), layout="constrained")
-    plots.forecast(y, result["prediction"], result[["lower", "upper"]], ax=figure.subplots())
+    drawn = [*model._panel.items()][:MOST_DRAWN]
+    figure = Figure(figsize=(9, 1.5 + 2.5 * len(drawn)), layout="constrained")
+    for place, (label, history) in enumerate(drawn, 1):
+        own = forecast if label is None else forecast.loc[label]
+        past = pd.Series(history.y, history.index, name=history.name if label is None else label)
+        ax = figure.add_subplot(len(drawn), 1, place)
+        plots.forecast(past, own["prediction"], own[["lower", "upper"]], ax=ax)
     save_figure(figure, path)
-    say(f"Drew the forecast in {path}.")
+    which = f" of the first {MOST_DRAWN} series" * (len(model._panel) > MOST_DRAWN)
+    say(f"Drew the forecast{which} in {path}.")

@@ -18,6 +18,7 @@ from jaxwolf.lssvm.scores import REGRESSION_SCORES
 
 class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
     robust: bool
+    _trusts_targets = False  # set by a caller that has dealt with gross values
 
     @property
     def outliers_(self) -> np.ndarray:
@@ -60,7 +61,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
         rows, targets = self._validated(X, y, reset, multi_output=True, y_numeric=True)
         w = check_weights(sample_weight, len(rows))
         Y = check_targets(targets)
-        if self.robust or not len(outliers := gross_targets(rows, Y, w)):
+        if self.robust or self._trusts_targets or not len(outliers := gross_targets(rows, Y, w)):
             return Examples(rows, targets, Y, w)
         if reset:
             warnings.warn(f"{describe_gross(Y[outliers])}. See outliers_.", stacklevel=4)

@@ -31,6 +31,7 @@ class Evidence(NamedTuple):
     held_out: HeldOut
     spread: Spread | None = None  # of a regression
     slopes: np.ndarray | None = None  # of classes
+    rows: Indices | None = None  # the training rows that were held out; a model file lacks them
 
 
 class Tested(NamedTuple):
@@ -149,4 +150,4 @@ def _weigh_up(
         held_out.w, np.arange(len(X)) if originals is None else originals
     )
     spread = fit_spread(held_out, X, np.concatenate(deviations), reference, with_copies)
-    return Evidence(held_out, spread)
+    return Evidence(held_out, spread, rows=np.concatenate([fold.rows for fold in folds]))

@@ -71,8 +71,8 @@ class Predictor(NamedTuple):
             return self.model.calibration.evidence(solution.params, profile)
 
     def errors(self) -> Errors:
-        held_out, spread, _ = self.evidence()
-        return Errors(held_out, spread)
+        evidence = self.evidence()
+        return Errors(evidence.held_out, evidence.spread.scales if evidence.spread else None)
 
     def _scales(self, X: np.ndarray, values: np.ndarray) -> np.ndarray:
         """With the allowance for what tuning has fitted."""

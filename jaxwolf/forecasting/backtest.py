@@ -2,69 +2,104 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from jaxwolf.forecasting.series import History, time_index
+from jaxwolf.forecasting.history import Panel, longest
+from jaxwolf.forecasting.panel import row_times
+from jaxwolf.forecasting.steady import last_cycle
 from jaxwolf.options import check_between
+
+if TYPE_CHECKING:
+    from jaxwolf.forecasting.forecaster import WolfForecaster
+
+Start: TypeAlias = float | str | pd.Timestamp
 
 
 @dataclass(eq=False, repr=False)
 class Backtest:
-    """Tables have a row for each origin and a column for each step ahead. `truth` is NaN where
-    the series is missing, and those steps are not scored."""
+    """The outcome of `WolfForecaster.backtest`.
 
-    model: Any  # the forecaster that was tested, fitted on the rows before the start
+    Each table has a row for each origin, or each series and origin, and a column for each step
+    ahead.
+
+    Attributes
+    ----------
+    model : WolfForecaster
+        The forecaster that was tested, fitted on the rows before the start.
+    truth : DataFrame
+        NaN where the series is missing. Those steps are not scored.
+    forecasts : dict of DataFrame
+        By the names "jaxwolf", "naive" and "seasonal naive".
+    lower, upper : DataFrame
+        The bounds of jaxwolf's intervals.
+    """
+
+    model: "WolfForecaster"
     truth: pd.DataFrame
-    forecasts: dict[str, pd.DataFrame]  # "jaxwolf", "naive" and "seasonal naive"
+    forecasts: dict[str, pd.DataFrame]
     lower: pd.DataFrame
     upper: pd.DataFrame
 
     @property
     def scores(self) -> pd.DataFrame:
         """Each forecast's RMSE and MAE over all origins and steps, and the intervals' coverage."""
-        errors = pd.DataFrame({name: np.ravel(each) for name, each in self._errors().items()})
-        inside = (self.lower <= self.truth) & (self.truth <= self.upper)
-        coverage = {"jaxwolf": inside.sum().sum() / self.truth.count().sum()}
-        columns = {"rmse": (errors**2).mean() ** 0.5, "mae": errors.abs().mean()}
-        return pd.DataFrame(columns).assign(coverage=pd.Series(coverage))
+        return self._scores(slice(None))
+
+    @property
+    def scores_by_series(self) -> pd.DataFrame:
+        """`scores` for each series of a panel."""
+        if self.truth.index.nlevels == 1:
+            raise ValueError("There is only one series. Its scores are in `scores`.")
+        places = self.truth.groupby(level=0, sort=False).indices
+        scores = {label: self._scores(rows) for label, rows in places.items()}
+        return pd.concat(scores, names=[self.truth.index.names[0], "forecast"])
 
     @property
     def rmse_by_step(self) -> pd.DataFrame:
-        return pd.DataFrame({name: (e**2).mean() ** 0.5 for name, e in self._errors().items()})
+        """Each forecast's RMSE at each step ahead."""
+        errors = {name: forecast - self.truth for name, forecast in self.forecasts.items()}
+        return pd.DataFrame({name: (each**2).mean() ** 0.5 for name, each in errors.items()})
 
     def __repr__(self) -> str:
         n_origins, horizon = self.truth.shape
         return f"Back-test of {n_origins:,} forecasts, {horizon} steps ahead\n{self.scores}"
 
-    def _errors(self) -> dict[str, pd.DataFrame]:
-        return {name: forecast - self.truth for name, forecast in self.forecasts.items()}
+    def _scores(self, rows: slice | np.ndarray) -> pd.DataFrame:
+        def flat(table: pd.DataFrame) -> pd.Series:
+            return pd.Series(table.to_numpy()[rows].ravel())
+
+        truth = flat(self.truth)
+        errors = pd.DataFrame({name: flat(each) - truth for name, each in self.forecasts.items()})
+        is_inside = truth.between(flat(self.lower), flat(self.upper))[truth.notna()]
+        columns = {"rmse": (errors**2).mean() ** 0.5, "mae": errors.abs().mean()}
+        return pd.DataFrame(columns).assign(coverage=pd.Series({"jaxwolf": is_inside.mean()}))
 
 
-def first_tested_step(start: Any, y: Any, history: History) -> int:
-    """Where `start` lies on the history's even grid. It counts y's rows, which may skip steps."""
-    rows = time_index(y).sort_values()
+def first_tested(start: Start, y: ArrayLike, panel: Panel) -> pd.Timestamp | int:
+    """The time or the step number that `start` names. It is the same for all series."""
+    last = max(history.index[-1] for history in panel.values())
+    rows = row_times(y).sort_values()
+    rows = rows[rows <= last]
     if isinstance(start, Real) and not isinstance(start, Integral):
         check_between("start, as a share of the rows,", start, 0, 1)
         start = int(float(start) * len(rows))
     if isinstance(start, Integral):
         if not -len(rows) < int(start) < len(rows):
             raise ValueError(f"start must be one of y's {len(rows):,} rows; got {start}.")
-        start = rows[start]
-    elif not history.timeline:
+        return rows[start]
+    if not longest(panel).timeline:
         raise ValueError(f"y has no timestamps, so start must be a row or a share; got {start!r}.")
-    if not history.timeline:
-        return int((start - rows[0]) * (len(history) - 1) // (rows[-1] - rows[0]))
     stamp = pd.Timestamp(start)
-    return int(history.index.searchsorted(stamp if stamp.tz else stamp.tz_localize(rows.tz)))
+    return stamp if stamp.tz else stamp.tz_localize(rows.tz)
 
 
 def seasonal_naive(y: np.ndarray, origins: np.ndarray, horizon: int, season: int) -> np.ndarray:
     """Each step's value in the last season before the origin: (origins, horizon). Where that is
     missing it is the season before, or failing that the origin's. A season of 1 is the naive."""
     latest = pd.Series(y).groupby(np.arange(len(y)) % season).ffill().to_numpy()
-    steps = origins[:, None] + 1 - season + np.arange(horizon) % season
-    values = np.where(steps >= 0, latest[steps.clip(0)], np.nan)
+    values = last_cycle(latest, origins, horizon, season)
     return np.where(np.isnan(values), y[origins, None], values)

@@ -1,11 +1,33 @@
 """A series' seasons: from the calendar where it has timestamps, else from its autocorrelation."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import signal
 
+from jaxwolf.forecasting.history import History, interpolated
+from jaxwolf.options import check_choice, check_count
+
 CYCLE_DAYS = {"day": 1.0, "week": 7.0, "year": 365.25}
 LEAST_PROMINENCE = 0.25  # of a peak in the autocorrelation that counts as a season
+
+
+class Seasons(NamedTuple):
+    season: int  # in steps, and 1 if there is none
+    periods: list[int]  # that one, and the lengths of the calendar's other cycles
+    cycles: list[str]  # the calendar's, if they are inputs
+
+
+def find_seasons(history: History, season: int | str, calendar: bool) -> Seasons:
+    check_choice("calendar", calendar, (True, False))
+    cycles = calendar_cycles(history.index)
+    if isinstance(season, str):
+        check_choice("season", season, ["auto"])
+        season = min(cycles.values(), default=0) or correlated_season(interpolated(history.y))
+    check_count("season", season)
+    used = cycles if calendar else {}
+    return Seasons(int(season), sorted({int(season), *used.values()}), [*used])
 
 
 def calendar_cycles(index: pd.Index) -> dict[str, int]:
@@ -14,6 +36,12 @@ def calendar_cycles(index: pd.Index) -> dict[str, int]:
         return {}
     step_days = (index[-1] - index[0]) / pd.Timedelta(days=1) / (len(index) - 1)
     lengths = {name: round(days / step_days) for name, days in CYCLE_DAYS.items()}
+    if step_days < CYCLE_DAYS["week"]:  # counted, because closures make the steps uneven
+        clock = index.tz_localize(None)
+        lengths["day"] = int(clock.normalize().value_counts().mode().max())
+        lengths["week"] = int((clock < clock[0] + pd.Timedelta(weeks=1)).sum())
+    elif step_days > 28:
+        lengths["year"] = int(index.year.value_counts().max())
     return {name: steps for name, steps in lengths.items() if 2 <= steps <= len(index) / 2}
 
 

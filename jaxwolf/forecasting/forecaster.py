@@ -1,8 +1,7 @@
-"""Forecasts many steps ahead with one LS-SVM, whose window length the pack tunes too."""
+"""`WolfForecaster`: options in, dated forecasts out."""
 
-import warnings
-from dataclasses import replace
-from typing import Self
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -11,58 +10,86 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from jaxwolf.estimators.base import OnDevice, estimator
-from jaxwolf.estimators.regressors import LSSVR
+from jaxwolf.estimators.regressors import WolfRegressor
 from jaxwolf.fitting.checks import SeedOption, draw_seed
-from jaxwolf.fitting.plan import Shape, TuneSize, plan_solver, tuning_size
-from jaxwolf.forecasting.backtest import Backtest, first_tested_step, seasonal_naive
-from jaxwolf.forecasting.series import History, read_history
-from jaxwolf.forecasting.task import Task, WindowOption, plan_task
-from jaxwolf.forecasting.tuning import UNITS, tune_windows
-from jaxwolf.forecasting.windows import Windows, following, window_at
-from jaxwolf.lssvm.kernels import KERNELS, RADIAL
+from jaxwolf.fitting.plan import TuneSize
+from jaxwolf.forecasting import checks
+from jaxwolf.forecasting.backtest import Backtest, Start, first_tested, seasonal_naive
+from jaxwolf.forecasting.cycles import find_seasons
+from jaxwolf.forecasting.fit import Plan, Record, fit_model
+from jaxwolf.forecasting.history import History, Panel, following, longest
+from jaxwolf.forecasting.model import Model
+from jaxwolf.forecasting.panel import continued, naming, read_panel, series_name, with_future
+from jaxwolf.forecasting.task import WindowOption, given_lengths
+from jaxwolf.io.encoding import Conventions
+from jaxwolf.lssvm.kernels import RADIAL
 from jaxwolf.optimize.base import Optimizer
-from jaxwolf.optimize.catalogue import find_optimizer
-from jaxwolf.options import check_between, check_choice
-from jaxwolf.runtime.devices import DeviceOption, computing
-from jaxwolf.runtime.machine import find_machine
-from jaxwolf.runtime.progress import Monitor
-from jaxwolf.tuning.state import Settings, Tuning
+from jaxwolf.options import check_between, check_choice, check_count
+from jaxwolf.runtime.devices import DeviceOption
 
 TRAINING_SHARE = 0.8
-SHARED_WITH_LSSVR = ("kernel", "solver", "n_centers", "device", "memory", "verbose")
+OWN_OPTIONS = ("horizon", "window", "season", "calendar", "cv")
+
+
+class Source(NamedTuple):
+    """How the command line read the series, which holds for its later rows too."""
+
+    time: list[str]
+    conventions: Conventions
 
 
 @estimator
 class WolfForecaster(OnDevice):
-    """Predicts the next `horizon` values of a series from its last `window` values.
+    """Predicts the next `horizon` values of one series, or of many, with intervals.
+
+    A linear part carries trends and seasons on. An LS-SVM on the last `window` values corrects
+    it, as far as validation shows a gain. Another learns the effects of inputs known in advance.
 
     Parameters
     ----------
     horizon : int
-    window : "auto", int, or (shortest, longest)
-        "auto" tunes it up to seven seasons or two horizons, as far as the series allows.
-    season : "auto" or int
+        The number of steps to forecast.
+    window : "auto", int, or (shortest, longest), default="auto"
+        The past values to use. "auto" tunes the LS-SVM's window up to seven seasons or two
+        horizons, and lets the linear part read further back.
+    season : "auto" or int, default="auto"
         Steps in a season. "auto" reads it from the timestamps, or else from the autocorrelation.
-    calendar : bool
+    calendar : bool, default=True
         Whether timestamps give the time of day, week and year as inputs.
-    kernel : "rbf", "matern52", "matern32", "laplace" or "manhattan"
-    cv : int
+    kernel : {"rbf", "matern52", "matern32", "laplace", "manhattan"}, default="matern52"
+    cv : int, default=3
         The number of forward-chained validation blocks.
     optimizer, n_wolves, n_iter, patience, tune_size, random_state
+        The search, as for `WolfRegressor`.
     solver, n_centers, device, memory, verbose
-        As for `WolfRegressor`.
+        The machine, as for `WolfRegressor`.
 
     Attributes
     ----------
-    window_, season_, C_, sigma_
+    window_ : int
+        The fewest values that `predict` needs of a series that does not continue the stored one.
+    season_ : int
+    model_ : LSSVR or None
+        The regression on windows. None if the series was too short for one.
+    C_, sigma_
+        Its hyper-parameters, or None.
+    kernel_share_ : float
+        Its weight in the forecast, from 0 to 1. The linear part has the rest.
     cv_error_ : float
-        The forward-chained RMSE, averaged over the steps. A tuning score, not a test error.
-    history_, n_evals_
-        The best error after each generation of the chosen hunt, and all the evaluations made.
+        The RMSE of forecasts of the past. A tuning score, not a test error.
+    history_ : ndarray of shape (generations,)
+        The best error after each generation of the chosen hunt.
+    n_evals_ : int
+        All the evaluations that tuning made.
     n_missing_ : int
-        Steps of the training series that had no row or no value.
-    model_ : LSSVR
-        The regression from windows to changes.
+        Steps of the training series that had no row, no value or a gross one.
+
+    Examples
+    --------
+    >>> months = pd.date_range("2020-01-01", periods=60, freq="MS")
+    >>> y = pd.Series(np.arange(60) + 10 * (months.month == 1), months)
+    >>> WolfForecaster(horizon=2).fit(y).predict().round().tolist()
+    [70.0, 61.0]
     """
 
     horizon: int
@@ -83,152 +110,262 @@ class WolfForecaster(OnDevice):
     memory: float | str | None = None
     verbose: bool | None = None
 
-    def fit(self, y: ArrayLike, X: ArrayLike | None = None) -> Self:
-        """Fit to an array or a pandas Series. `X` holds other series at the same steps."""
-        return self._fit(read_history(y, X))
+    _source = cast(Source | None, None)
+
+    def fit(self, y: ArrayLike, X: ArrayLike | None = None, known: ArrayLike | None = None) -> Self:
+        """Tune and fit the model, and store the series.
+
+        Parameters
+        ----------
+        y : array or Series of shape (steps,)
+            Timestamps in its index give dated forecasts. For many series, the index has two
+            levels: the series, and the time.
+        X : array or DataFrame of shape (steps, inputs), optional
+            Other series that were observed at the same steps. Only their past is used.
+        known : array or DataFrame of shape (steps + future steps, inputs), optional
+            Inputs that are known in advance, as numbers or labels. It may reach past y's end.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(read_panel(y, X, known), series_name(y))
+
+    def refit(
+        self, y: ArrayLike, X: ArrayLike | None = None, known: ArrayLike | None = None
+    ) -> Self:
+        """Add new rows to the stored series, and solve again with the tuned settings.
+
+        It takes what `predict` takes, and is much faster than `fit`.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        panel = self._panel | self._recent(y, X, known)
+        plan = self._plan(panel, self.season_)
+        model, record = fit_model(panel, plan, self._model)
+        record = record._replace(history=self.history_, n_evals=self.n_evals_)
+        self._keep(model, record, panel, self._series_name)
+        return self
 
     def predict(
-        self, y: ArrayLike | None = None, X: ArrayLike | None = None
+        self, y: ArrayLike | None = None, X: ArrayLike | None = None, known: ArrayLike | None = None
     ) -> np.ndarray | pd.Series:
-        """The steps after the training series, or after `y`: (horizon,), dated if the series is."""
-        history = self._recent(y, X)
-        values = self._forecasts(history, np.array([len(history) - 1]))[0]
-        if not history.timeline:
-            return values
-        return pd.Series(values, history.timeline.stamps(0, len(values)), name=history.name)
+        """Forecast the steps after the stored series, or after `y`.
+
+        Parameters
+        ----------
+        y, X : optional
+            As for `fit`. Rows that continue the stored series are enough.
+        known : optional
+            The known inputs of the new rows and of the steps ahead, unless `fit` had them.
+
+        Returns
+        -------
+        ndarray or Series of shape (horizon,)
+            A Series if y has timestamps. For many series, its index has their labels too.
+        """
+        table = self._ahead(self._recent(y, X, known), None)
+        if self._is_bare(table):
+            return table["prediction"].to_numpy()
+        return table["prediction"].rename(getattr(y, "name", longest(self._panel).name))
 
     def predict_interval(
-        self, y: ArrayLike | None = None, X: ArrayLike | None = None, coverage: float = 0.9
+        self,
+        y: ArrayLike | None = None,
+        X: ArrayLike | None = None,
+        coverage: float = 0.9,
+        *,
+        known: ArrayLike | None = None,
     ) -> np.ndarray | pd.DataFrame:
-        """Bounds for each step of `predict`: (horizon, 2), or dated columns lower and upper."""
-        history = self._recent(y, X)
-        bounds = self._bounds(history, np.array([len(history) - 1]), coverage)[0]
-        if not history.timeline:
-            return bounds
-        return pd.DataFrame(bounds, history.timeline.stamps(0, len(bounds)), ["lower", "upper"])
+        """Bounds that hold `coverage` of the values that `predict` forecasts.
+
+        Returns
+        -------
+        ndarray of shape (horizon, 2), or DataFrame with the columns "lower" and "upper"
+        """
+        check_between("coverage", coverage, 0, 1)
+        table = self._ahead(self._recent(y, X, known), coverage)[["lower", "upper"]]
+        return table.to_numpy() if self._is_bare(table) else table
 
     def backtest(
         self,
         y: ArrayLike,
         X: ArrayLike | None = None,
+        known: ArrayLike | None = None,
         *,
-        start: float | str | pd.Timestamp = TRAINING_SHARE,
+        start: Start = TRAINING_SHARE,
         coverage: float = 0.9,
     ) -> Backtest:
-        """Forecast from every step since `start`: a row number, a share of the rows or a timestamp.
+        """Forecast from every step since `start`, beside the naive forecasts.
 
         The model tested has seen only the rows before `start`. It is this one if it was fitted on
         exactly those, and otherwise a copy that is fitted here.
+
+        Parameters
+        ----------
+        y, X, known
+            As for `fit`.
+        start : int, float or timestamp, default=0.8
+            A row number, a share of the rows, or a time.
+        coverage : float, default=0.9
+
+        Returns
+        -------
+        Backtest
         """
         check_between("coverage", coverage, 0, 1)
-        history = read_history(y, X)
-        first = first_tested_step(start, y, history)
-        past = history.head(max(1, first))
-        has_seen_past = hasattr(self, "series_") and _are_alike(self.series_, past)
-        model = self if has_seen_past else clone(self)._fit(past)
-        horizon = model.horizon_
-        origins = np.arange(first - 1, len(history) - horizon)
-        origins = origins[~np.isnan(history.y[origins])]
-        if not len(origins):
-            raise ValueError(
-                f"A back-test needs {horizon} steps after start, and y has {len(history) - first}."
-            )
+        panel = read_panel(y, X, known)
+        time = first_tested(start, y, panel)
+        n_past = {label: int(each.index.searchsorted(time)) for label, each in panel.items()}
+        past = {label: panel[label].head(size) for label, size in n_past.items() if size}
+        if not past:
+            raise ValueError(f"y has no rows before start, which is {time}.")
+        tested = self if self._has_seen(past) else clone(self)._fit(past, series_name(y))
+        tables = {}
+        for label, history in past.items():
+            if own := tested._roll(label, panel[label], len(history), coverage):
+                tables[label] = own
+        if not tables:
+            n_left = max(len(panel[label]) - size for label, size in n_past.items())
+            raise ValueError(f"A back-test needs {self.horizon} steps after start; y has {n_left}.")
+        names = next(iter(tables.values()))
+        whole = {
+            name: tested._stacked({label: own[name] for label, own in tables.items()})
+            for name in names
+        }
+        truth, lower, upper = (whole.pop(name) for name in ("truth", "lower", "upper"))
+        return Backtest(tested, truth, whole, lower, upper)
 
-        def table(values: np.ndarray) -> pd.DataFrame:
-            steps = pd.RangeIndex(1, horizon + 1, name="step")
-            return pd.DataFrame(values, history.index[origins].rename("origin"), steps)
-
-        bounds = model._bounds(history, origins, coverage)
-        forecasts = {"jaxwolf": table(model._forecasts(history, origins))}
-        for name, season in {"naive": 1, "seasonal naive": model.season_}.items():
-            forecasts[name] = table(seasonal_naive(history.y, origins, horizon, season))
-        truth = table(following(history.y, origins, horizon))
-        return Backtest(model, truth, forecasts, table(bounds[..., 0]), table(bounds[..., 1]))
-
-    def _fit(self, history: History) -> Self:
-        check_choice("kernel", self.kernel, RADIAL)
-        task = plan_task(history, self.horizon, self.window, self.season, self.calendar, self.cv)
-        seed = draw_seed(self.random_state)
-        with computing(self.device):
-            tuning = self._tune(task, seed)
-        best = tuning.best
-        sigma = np.asarray(task.windows.columns().sigma(best.point))
-        length = int(window_at(best.point))
-        windows = replace(task.windows, length=length, relative=UNITS[str(best.scaling)])
-        rows, targets = replace(task, windows=windows).examples(task.origins)
-        model = LSSVR(
-            C=float(10**best.point.log_C),
-            sigma=sigma[np.isfinite(sigma)],
-            scale="standard",
-            cv=task.splits,
-            random_state=seed,
-            **{name: getattr(self, name) for name in SHARED_WITH_LSSVR},
-        ).fit(rows.X, targets)
-        # Neighbouring windows share most of their values, so they count as fewer rows.
-        model._model.calibration.optimism = tuning.optimism(independent_share=0.5)
-        self._keep(model, windows, history, task.season)
-        self.cv_error_ = best.error * windows.volatility
-        self.history_ = best.hunts[0].history * windows.volatility
-        self.n_evals_ = tuning.n_evals
+    def _fit(self, panel: Panel, name: Hashable) -> Self:
+        check_count("horizon", self.horizon)
+        checks.check_length(panel, self.horizon, given_lengths(self.window))
+        periods = find_seasons(longest(panel), self.season, self.calendar).periods
+        panel = {label: checks.without_spikes(each, periods) for label, each in panel.items()}
+        self._keep(*fit_model(panel, self._plan(panel, self.season)), panel, name)
+        self._source = None
         return self
 
-    def _tune(self, task: Task, seed: int) -> Tuning:
-        machine = find_machine(self.device, self.memory, monitor=Monitor(verbose=self.verbose))
-        n_rows = len(task.origins)
-        shape = Shape(n_rows, len(task.windows.columns().age), task.horizon)
-        # A solve that cannot fit in memory is refused before the tuning, not after it.
-        plan_solver(self.solver, self.n_centers, shape, True, seed, machine)
-        size = tuning_size(self.tune_size, n_rows, machine)
-        optimizer = find_optimizer(self.optimizer)
-        settings = Settings(optimizer, self.n_wolves, self.n_iter, self.patience)
-        with machine.monitor:
-            return tune_windows(task, size, KERNELS[self.kernel], settings, seed, machine)
+    def _plan(self, panel: Panel, season: int | str) -> Plan:
+        check_choice("kernel", self.kernel, RADIAL)
+        check_count("cv", self.cv)
+        seed = draw_seed(self.random_state)
+        options = self.get_params(deep=False) | {"random_state": seed}
+        shared = {name: value for name, value in options.items() if name not in OWN_OPTIONS}
+        seasons = find_seasons(longest(panel), season, self.calendar)
+        lengths = given_lengths(self.window)
+        return Plan(int(self.horizon), seasons, lengths, self.cv, seed, WolfRegressor(**shared))
 
-    def _keep(self, model: LSSVR, windows: Windows, history: History, season: int) -> None:
-        self.model_ = model
-        self.windows_ = windows
-        self.series_ = history
-        self.season_ = season
-        self.window_ = windows.length
-        self.horizon_ = model._model.n_targets
-        self.C_ = model.C_
-        self.sigma_ = model.sigma_
-        self.n_missing_ = int(np.isnan(history.y).sum())
+    def _keep(self, model: Model, record: Record, panel: Panel, name: Hashable) -> None:
+        self._model = model
+        self._panel = panel
+        self._series_name = name
+        kernel = model.kernel
+        self.model_ = kernel and kernel.regressor
+        self.C_ = kernel and kernel.regressor.C_
+        self.sigma_ = kernel and kernel.regressor.sigma_
+        self.kernel_share_ = kernel.share if kernel else 0.0
+        self.season_ = model.season
+        self.horizon_ = model.horizon
+        self.window_ = kernel.windows.length if kernel else 1
+        if self.window == "auto":
+            two_seasons = min(2 * model.season, model.linear.memory, len(longest(panel)) - 1)
+            self.window_ = max(self.window_, 1 + two_seasons)
+        self.cv_error_, self.history_, self.n_evals_ = record
+        self.n_missing_ = sum(int(np.isnan(history.y).sum()) for history in panel.values())
 
-    def _recent(self, y: ArrayLike | None, X: ArrayLike | None) -> History:
-        """The series to continue, checked against the one that was fitted."""
+    def _has_seen(self, past: Panel) -> bool:
+        if not hasattr(self, "_panel") or self._panel.keys() != past.keys():
+            return False
+        return all(history.is_like(self._panel[label]) for label, history in past.items())
+
+    def _recent(self, y: ArrayLike | None, X: ArrayLike | None, known: ArrayLike | None) -> Panel:
+        """The series to continue, checked against those that were fitted."""
         check_is_fitted(self)
-        fitted = history = self.series_
         if isinstance(y, float):
             raise ValueError(f"y must be a series; got {y}. Give coverage by name: coverage={y}.")
-        if y is not None:
-            step = fitted.timeline.step if fitted.timeline else None
-            history = read_history(y, X, step).like(fitted)
-        elif X is not None:
-            raise ValueError("X holds the inputs' past, beside y's. Give both, or neither.")
-        if self.windows_.cycles and not history.timeline:
+        if known is not None and not self._model.effects:
+            raise ValueError("This model was fitted without known inputs. Give them to fit too.")
+        if y is None:
+            if X is not None:
+                raise ValueError(
+                    "X holds the inputs' past, beside y's. Give both, or neither. Pass inputs "
+                    "that are known in advance as `known`."
+                )
+            return self._panel if known is None else with_future(self._panel, known)
+        panel = read_panel(y, X, known, self._panel)
+        for label, history in panel.items():
+            with naming(label):
+                panel[label] = self._joined(label, history)
+        return panel
+
+    def _joined(self, label: Hashable, history: History) -> History:
+        model = self._model
+        if stored := self._panel.get(label):
+            history = continued(stored, history, self.window_, model.linear.memory)
+        if model.uses_calendar and not history.timeline:
             raise ValueError("This model uses the calendar, so y must be a Series with timestamps.")
-        if len(history) < self.window_:
-            raise ValueError(f"y needs at least {self.window_} values; got {len(history)}.")
-        if np.isnan(history.y[-self.window_ :]).all():
-            raise ValueError(f"The last {self.window_} values of y, a whole window, are missing.")
-        if stale := np.argmax(~np.isnan(history.y[::-1])):
-            warnings.warn(
-                f"The last {stale} values of y are missing, and were taken to equal the one "
-                "before. The intervals do not allow for that.",
-                stacklevel=3,
+        if model.effects and history.known is None:
+            raise ValueError("This model was fitted with known inputs, so give `known` too.")
+        if len(history) < self.window_ and label is None:
+            raise ValueError(
+                f"y needs at least {self.window_} values, or must continue the stored series, "
+                f"which ends at {self._panel[None].index[-1]}; got {len(history)}, from "
+                f"{history.index[0]}."
             )
-        return history
+        return checks.without_spikes(history, self._periods) if model.bands else history
 
-    def _forecasts(self, history: History, origins: np.ndarray) -> np.ndarray:
-        rows = self.windows_.rows(history, origins)
-        return rows.anchor + rows.unit * self.model_.predict(rows.X)
+    @property
+    def _periods(self) -> list[int]:
+        return find_seasons(longest(self._panel), self.season_, self.calendar).periods
 
-    def _bounds(self, history: History, origins: np.ndarray, coverage: float) -> np.ndarray:
-        X, anchor, unit = self.windows_.rows(history, origins)
-        return anchor[..., None] + unit[..., None] * self.model_.predict_interval(X, coverage)
+    def _ahead(self, panel: Panel, coverage: float | None) -> pd.DataFrame:
+        """The column "prediction", and with a `coverage` also "lower" and "upper"."""
+        model = self._model
+        if model.effects:
+            checks.check_future(panel, model.horizon)
+        tables = {}
+        for label, history in panel.items():
+            with naming(label):
+                checks.check_recent(history, self.window_)
+            origin = np.array([len(history) - 1])
+            forecasts, bounds = model.predict(model.view(label, history, origin), origin, coverage)
+            steps = history.index_with(model.horizon)[len(history) :]
+            tables[label] = pd.DataFrame({"prediction": forecasts[0]}, steps)
+            if bounds is not None:
+                tables[label][["lower", "upper"]] = bounds[0]
+        return self._stacked(tables)
 
+    def _roll(
+        self, label: Hashable, history: History, n_past: int, coverage: float
+    ) -> dict[str, pd.DataFrame]:
+        """One series' tables of a back-test."""
+        model = self._model
+        horizon = model.horizon
+        history = checks.without_spikes(history, self._periods, n_past)
+        origins = np.arange(n_past - 1, len(history) - horizon)
+        origins = origins[~np.isnan(history.y[origins])]
+        if not len(origins):
+            return {}
+        forecasts, bounds = model.predict(model.view(label, history, origins), origins, coverage)
+        assert bounds is not None
+        arrays = {
+            "truth": following(history.y, origins, horizon),
+            "lower": bounds[..., 0],
+            "upper": bounds[..., 1],
+            "jaxwolf": forecasts,
+            "naive": seasonal_naive(history.y, origins, horizon, 1),
+            "seasonal naive": seasonal_naive(history.y, origins, horizon, model.season),
+        }
+        index = history.index[origins].rename("origin")
+        steps = pd.RangeIndex(1, horizon + 1, name="step")
+        return {name: pd.DataFrame(values, index, steps) for name, values in arrays.items()}
 
-def _are_alike(first: History, second: History) -> bool:
-    one, other = (each.values[~np.isnan(each.y)] for each in (first, second))
-    return np.array_equal(one, other, equal_nan=True)
+    def _stacked(self, tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
+        return tables[None] if None in tables else pd.concat(tables, names=[self._series_name])
+
+    @staticmethod
+    def _is_bare(table: pd.DataFrame) -> bool:
+        return not isinstance(table.index, pd.DatetimeIndex | pd.MultiIndex)

@@ -1,115 +1,99 @@
-"""Puts a user's series on an even grid of steps, on which a gap is a run of NaN."""
+"""Reads a user's series and its inputs: checks them, sorts them, and spreads them over steps."""
 
 import warnings
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-Step = str | int  # a pandas frequency, or a number of months, for which pandas has no name
+from jaxwolf.forecasting.history import History
+from jaxwolf.forecasting.timeline import SPARSEST_GRID, Timeline, find_timeline
+
 RARE_REPEATS = 0.01  # of the rows; a change of clocks repeats an hour a year
-SPARSEST_GRID = 3  # steps for each row
+RARELY_CLOSED = 0.1  # of the rows
+MOST_KNOWN_STEPS = 100_000  # past the end of y
 
 
-@dataclass(eq=False)
-class Timeline:
-    """Evenly spaced timestamps, in plain values that a model file can hold."""
-
-    last: Any  # numpy.datetime64, in UTC if there is a zone
-    step: Step
-    zone: str | None
-    name: Any
-    day: int | None = None  # of the month, for a step of months. February may not have it
-
-    @classmethod
-    def ending(cls, index: pd.DatetimeIndex, step: Step) -> "Timeline":
-        return cls(
-            index[-1].to_datetime64(), step, _zone_name(index[-1]), index.name, _day_of(index, step)
-        )
-
-    def stamps(self, n_past: int, n_future: int = 0) -> pd.DatetimeIndex:
-        """The `n_past` timestamps that end with the last one, and `n_future` more."""
-        last = pd.Timestamp(self.last)
-        offset = _offset(self.step, self.day)
-        if self.zone:
-            last = last.tz_localize("UTC").tz_convert(self.zone)
-        first = last - (n_past - 1) * offset
-        return pd.date_range(first, periods=n_past + n_future, freq=offset, name=self.name)
-
-
-@dataclass(eq=False)
-class History:
-    """A checked series: the target in column 0, then the other inputs."""
-
-    values: np.ndarray
-    timeline: Timeline | None
-    name: Any
-    inputs: list[Any]  # the names of X's columns, or their numbers
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    @property
-    def y(self) -> np.ndarray:
-        return self.values[:, 0]
-
-    @property
-    def index(self) -> pd.Index:
-        return self.timeline.stamps(len(self)) if self.timeline else pd.RangeIndex(len(self))
-
-    def head(self, size: int) -> "History":
-        timeline = self.timeline and Timeline.ending(self.index[:size], self.timeline.step)
-        return replace(self, values=self.values[:size], timeline=timeline)
-
-    def like(self, fitted: "History") -> "History":
-        """With the inputs of the fitted series in their order, and on its clock."""
-        named = all(isinstance(name, str) for name in self.inputs + fitted.inputs)
-        if len(self.inputs) != len(fitted.inputs) or (named and {*self.inputs} != {*fitted.inputs}):
-            raise ValueError(
-                f"X must have the columns that it had in fit, {fitted.inputs}; got {self.inputs}."
-            )
-        order = [*map(self.inputs.index, fitted.inputs)] if named else range(len(self.inputs))
-        timeline = self.timeline
-        if timeline and fitted.timeline:
-            if bool(timeline.zone) != bool(fitted.timeline.zone):
-                raise ValueError("y must have a time zone if, and only if, it had one in fit.")
-            timeline = replace(timeline, zone=fitted.timeline.zone)
-        return replace(self, values=self.values[:, [0, *(1 + i for i in order)]], timeline=timeline)
-
-
-def read_history(y: Any, X: Any = None, step: Step | None = None) -> History:
-    """Sort the rows and spread them over their steps. `step` is inferred unless it is given."""
+def read_history(
+    y: ArrayLike, X: ArrayLike | None, known: ArrayLike | None, like: History | None = None
+) -> History:
+    """The step and the closures are inferred, or taken from `like`, as is the inputs' order."""
     target = _numbers(y, "y")
     if target.shape[1] != 1:
         raise ValueError(
-            f"y must be one series; got {target.shape[1]} columns. Pass the others as X."
+            f"y must be one series; got {target.shape[1]} columns. Pass other inputs as X. For "
+            "many series, give y an index of two levels: the series, and the time."
         )
-    name = y.name if isinstance(y, pd.Series) else None
     index = target.index
     if index.dtype.kind in "iu" and index.name is None and not index.is_monotonic_increasing:
         raise ValueError(
             "y's index has numbers out of order, which may be steps or the row labels that a sort "
             "left behind. If they are steps, call sort_index(); if not, reset_index(drop=True)."
         )
-    table, inputs = _in_order(target, "y"), []
+    table = _in_order(target, "y")
+    if known is not None and (last := table.last_valid_index()) is not None:
+        table = table.loc[:last]  # the rows after it are the steps to forecast
+    inputs = []
     if X is not None:
-        others = _aligned(_numbers(X, "X"), target, isinstance(X, pd.Series | pd.DataFrame))
-        table, inputs = pd.concat([table, others.reindex(table.index)], axis=1), [*others]
-    timeline = None
-    if isinstance(table.index, pd.DatetimeIndex):
-        step, grid = _even_stamps(table.index, step)
-        timeline = Timeline.ending(grid.rename(table.index.name), step)
+        others = _observed_inputs(X, target, table.index)
+        others = same_columns("X", others, like.inputs) if like else others
+        table, inputs = pd.concat([table, others], axis=1), [*others]
+    elif like and like.inputs:
+        raise ValueError(f"X must have the columns that it had in fit, {like.inputs}; got none.")
+
+    if isinstance(index, pd.DatetimeIndex):
+        table, timeline = _on_timeline(table, like.timeline if like else None)
+        first, stride = 0, 1
     else:
-        grid = _even_numbers(table.index)
-    return History(table.reindex(grid).to_numpy(), timeline, name, inputs)
+        grid = _even_numbers(table.index, like.stride if like else 1)
+        table, timeline = table.reindex(grid), None
+        first, stride = grid.start, grid.step
+    name = y.name if isinstance(y, pd.Series) else None
+    history = History(table.to_numpy(), timeline, first, stride, name, index.name, inputs)
+    return history if known is None else with_known(history, known, target.index, like)
 
 
-def time_index(given: Any, role: str = "y") -> pd.Index:
+def with_known(
+    history: History, known: ArrayLike, y_index: pd.Index, like: History | None
+) -> History:
+    """`known` is matched by its index if that is of y's kind, and otherwise row by row."""
+    table = _table(known, "known")
+    for name, column in table.items():
+        table[name] = _numbers_or_labels(column)
+    if like and like.known is not None:
+        table = same_columns("known", table, [*like.known])
+    if _has_own_index(known, y_index):
+        table = _in_order(table, "known")
+        _check_zone("known", table.index, history.timeline)
+        n_future = int((table.index > history.index[-1]).sum())
+    elif (n_extra := len(table) - len(y_index)) < 0:
+        raise ValueError(f"known has {len(table)} rows, and y has {len(y_index)}.")
+    else:
+        n_future = n_extra + int((y_index > history.index[-1]).sum())
+        further = history.index_with(n_future)[len(history) + n_future - n_extra :]
+        table = _in_order(table.set_axis(y_index.append(further)), "known")
+    # Gaps among the future rows take steps too.
+    steps = history.index_with(min(2 * n_future, MOST_KNOWN_STEPS))
+    is_future = np.arange(len(steps)) >= len(history)
+    is_there = steps.isin(table.index)
+    n_steps = len(history) + int(np.argmin(np.r_[is_there[is_future], False]))
+    return replace(history, known=table.reindex(steps[:n_steps]).reset_index(drop=True))
+
+
+def same_columns(role: str, table: pd.DataFrame, fitted: list[object]) -> pd.DataFrame:
+    """In the order of the fit, by name if all have names."""
+    given = [*table]
+    named = all(isinstance(name, str) for name in given + fitted)
+    if len(given) != len(fitted) or (named and {*given} != {*fitted}):
+        raise ValueError(f"{role} must have the columns that it had in fit, {fitted}; got {given}.")
+    return table[fitted] if named else table.set_axis(fitted, axis=1)
+
+
+def time_index(given: ArrayLike, role: str = "y") -> pd.Index:
     """Each row's timestamp or step number."""
     if not isinstance(given, pd.Series | pd.DataFrame):
-        return pd.RangeIndex(len(given))
+        return pd.RangeIndex(np.shape(given)[0])
     index = given.index
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
@@ -125,113 +109,111 @@ def time_index(given: Any, role: str = "y") -> pd.Index:
     return index
 
 
-def _numbers(given: Any, role: str) -> pd.DataFrame:
-    if np.ndim(given) not in (1, 2) or not len(given):
+def _table(given: ArrayLike, role: str) -> pd.DataFrame:
+    if np.ndim(given) not in (1, 2) or not np.size(given):
         raise ValueError(f"{role} must have one row for each step; got shape {np.shape(given)}.")
     labelled = isinstance(given, pd.Series | pd.DataFrame)
     table = pd.DataFrame(given if labelled else np.asarray(given))
     if times := [name for name, dtype in table.dtypes.items() if dtype.kind in "Mm"]:
         raise ValueError(f"{role} holds times in column {times[0]!r}. They belong in the index.")
+    if table.isin([np.inf, -np.inf]).any(axis=None):
+        raise ValueError(f"{role} holds infinite values. Mark a missing value with NaN.")
+    return table.set_axis(time_index(given, role))
+
+
+def _numbers(given: ArrayLike, role: str) -> pd.DataFrame:
+    table = _table(given, role)
     try:
         values = table.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{role} must hold only numbers: {error}.") from error
-    if np.isinf(values).any():
-        raise ValueError(f"{role} holds infinite values. Mark a missing value with NaN.")
-    return pd.DataFrame(values, time_index(given, role), table.columns)
+    return pd.DataFrame(values, table.index, table.columns)
+
+
+def _numbers_or_labels(column: pd.Series) -> pd.Series:
+    column = column.infer_objects()
+    if column.dtype.kind in "iufb" or column.isna().all():
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+    return column.astype(object).map(str, na_action="ignore").astype(object)
 
 
 def _in_order(table: pd.DataFrame, role: str) -> pd.DataFrame:
     if table.index.is_unique:
         return table.sort_index()
     stamps = table.groupby(level=0)
-    clashes = (stamps.max() > stamps.min()).any(axis=1)
+    clashes = (stamps.nunique() > 1).any(axis=1)
     if clashes.any():
         found = f"{role} has different values at {clashes.sum()} repeated timestamps"
         found += f", first at {clashes.idxmax()}."
         if clashes.sum() > max(1, RARE_REPEATS * len(table)):
-            raise ValueError(f"{found} Select one series, or combine them with groupby(level=0).")
+            raise ValueError(
+                f"{found} If these are several series, name them in a first level of the index, "
+                "or with --group."
+            )
         warnings.warn(f"{found} They were averaged.", stacklevel=2)
-    return stamps.mean()
+    means = stamps.mean(numeric_only=True)
+    if means.shape[1] == table.shape[1]:
+        return means
+    return means.join(stamps.first().drop(columns=[*means]))[[*table]]
 
 
-def _aligned(others: pd.DataFrame, target: pd.DataFrame, labelled: bool) -> pd.DataFrame:
+def _has_own_index(given: ArrayLike, y_index: pd.Index) -> bool:
+    if not isinstance(given, pd.Series | pd.DataFrame):
+        return False
+    is_dated = isinstance(time_index(given, "an input"), pd.DatetimeIndex)
+    return is_dated == isinstance(y_index, pd.DatetimeIndex)
+
+
+def _observed_inputs(X: ArrayLike, target: pd.DataFrame, steps: pd.Index) -> pd.DataFrame:
     """X by its own index where that is of the same kind as y's, and otherwise row by row."""
-    dated = [isinstance(table.index, pd.DatetimeIndex) for table in (others, target)]
-    if not labelled or dated[0] != dated[1]:
+    others = _numbers(X, "X")
+    if not _has_own_index(X, target.index):
         if len(others) != len(target):
-            raise ValueError(f"X has {len(others)} rows, and y has {len(target)}.")
+            raise ValueError(
+                f"X has {len(others)} rows, and y has {len(target)}. Pass inputs that are known "
+                "in advance as `known`."
+            )
         others = others.set_axis(target.index)
-    if not (covered := target.index.isin(others.index)).all():
+    if not (covered := steps.isin(others.index)).all():
         raise ValueError(
-            f"X has no row for {(~covered).sum()} of y's steps, first {target.index[~covered][0]}. "
+            f"X has no row for {(~covered).sum()} of y's steps, first {steps[~covered][0]}. "
             "Give them the same index, with NaN for a missing value."
         )
-    return _in_order(others, "X")
+    last_seen = target.dropna().index.max() if target.notna().any(axis=None) else steps[-1]
+    if (n_later := len(others[others.index > last_seen].dropna(how="all"))) > 1:
+        warnings.warn(
+            f"X has {n_later} rows after the last value of y, and only its past is used. Pass "
+            "inputs that are known in advance as `known`, or with --known.",
+            stacklevel=2,
+        )
+    return _in_order(others, "X").reindex(steps)
 
 
-def _even_numbers(index: pd.Index) -> pd.Index:
-    grid = pd.RangeIndex(index[0], index[-1] + 1, int(np.gcd.reduce(np.diff(index))) or 1)
+def _on_timeline(table: pd.DataFrame, fitted: Timeline | None) -> tuple[pd.DataFrame, Timeline]:
+    _check_zone("y", table.index, fitted)
+    if fitted and fitted.zone:
+        table = table.tz_convert(fitted.zone)
+    has_value = table.iloc[:, 0].notna().to_numpy()
+    timeline, grid = find_timeline(table.index, has_value, fitted)
+    if len(closed := table.index[has_value].difference(grid)):
+        found = f"{len(closed)} of y's rows lie at times that are usually closed, first {closed[0]}"
+        if len(closed) > RARELY_CLOSED * len(table) and fitted:
+            raise ValueError(f"{found}. Other opening times need a model of their own.")
+        warnings.warn(f"{found}. They were left out.", stacklevel=2)
+    return table.reindex(grid), timeline
+
+
+def _check_zone(role: str, index: pd.Index, timeline: Timeline | None) -> None:
+    if timeline and bool(timeline.zone) != (index.tz is not None):
+        raise ValueError(f"{role} must have a time zone if, and only if, y had one in fit.")
+
+
+def _even_numbers(index: pd.Index, usual_stride: int) -> pd.RangeIndex:
+    stride = int(np.gcd.reduce(np.diff(index))) or usual_stride
+    grid = pd.RangeIndex(index[0], index[-1] + 1, stride)
     if len(grid) > SPARSEST_GRID * len(index):
         raise ValueError(
             f"y's index counts {len(grid):,} steps, and only {len(index):,} have a row. If its "
             "rows are consecutive steps, pass the bare values."
         )
     return grid
-
-
-def _even_stamps(index: pd.DatetimeIndex, fitted: Step | None) -> tuple[Step, pd.DatetimeIndex]:
-    """The coarsest step whose grid holds every timestamp, and that grid."""
-    steps, grids = _likely_steps(index) if fitted is None else [fitted], {}
-    for step in steps:
-        offset = _offset(step, _day_of(index, step))
-        if index[0] + offset * (SPARSEST_GRID * len(index)) >= index[-1]:
-            grids[step] = pd.date_range(index[0], index[-1], freq=offset)
-    if fitting := [step for step, grid in grids.items() if index.isin(grid).all()]:
-        best = min(fitting, key=lambda step: len(grids[step]))
-        return best, grids[best]
-    step = next(iter(grids), steps[0])
-    cause = f"{index[~index.isin(grids[step])][0]} is off it" if grids else "most steps are empty"
-    raise ValueError(
-        f"y's timestamps do not follow {'an even' if fitted is None else 'the fitted'} step: with "
-        f"a step of {_offset(step).freqstr}, {cause}. Resample the series, or pass the bare values."
-    )
-
-
-def _likely_steps(index: pd.DatetimeIndex) -> list[Step]:
-    if len(index) < 3:
-        raise ValueError(f"y has {len(index)} timestamps, too few to tell the step between them.")
-    if whole := _inferred_step(index):
-        return [whole]
-    usual = pd.Series(index[1:] - index[:-1]).mode()[0]
-    days = usual / pd.Timedelta(days=1)
-    steps: list[Any] = [pd.tseries.frequencies.to_offset(usual).freqstr]
-    steps += [f"{round(days)}D", "B"] if round(days) else []
-    starts = np.linspace(0, len(index) - 3, 20, dtype=int)
-    steps += filter(None, (_inferred_step(index[start : start + 4]) for start in starts))
-    if days >= 28:  # calendar months go first: on a short series, equal days may fit as well
-        steps = [*steps[3:], round(days / 30.44), *steps[:3]]
-    return list(dict.fromkeys(steps))
-
-
-def _inferred_step(index: pd.DatetimeIndex) -> str | None:
-    return pd.DatetimeIndex(index, freq="infer").freqstr
-
-
-def _day_of(index: pd.DatetimeIndex, step: Step) -> int | None:
-    return int(index.day.max()) if isinstance(step, int) else None
-
-
-def _offset(step: Step, day: int | None = None) -> pd.DateOffset:
-    if isinstance(step, int):
-        return pd.DateOffset(months=step, day=day) if day else pd.DateOffset(months=step)
-    return pd.tseries.frequencies.to_offset(step)
-
-
-def _zone_name(stamp: pd.Timestamp) -> str | None:
-    if stamp.tz is None:
-        return None
-    with suppress(LookupError, ValueError):
-        stamp.tz_convert(str(stamp.tz))
-        return str(stamp.tz)
-    return stamp.strftime("%z")  # a zone with no name that pandas reads

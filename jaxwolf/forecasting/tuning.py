@@ -21,11 +21,16 @@ from jaxwolf.tuning.problem import Problem, tuning_method
 from jaxwolf.tuning.state import Settings, Tuning
 from jaxwolf.tuning.tune import Stage, tune
 
-UNITS = {"plain": False, "relative": True}
-RELATIVE_ADVANTAGE = 0.03  # of the error: relative units follow growth, and adapt the intervals
+# What the kernel part predicts: changes from the last value, or the linear part's errors. Relative
+# errors are in units of the window's own volatility, and so follow growth.
+TARGETS = {
+    "changes": {"corrects_linear": False, "relative": False},
+    "errors": {"corrects_linear": True, "relative": True},
+}
 # Rows of (low, high) for log10 C and log10 sigma, on standardised columns.
 HUNTED = [(-1.0, 4.0), (-0.3, 1.5)]
 POLISHED = [(-4.0, 8.0), (-1.5, 3.0)]
+FEWEST_HORIZONS = 4  # of validation rows. With fewer, tuning would only follow noise
 OFFSET_COST = 1e-3  # the share of the error that an offset of 1 must gain
 EFFORT = Effort(max_evals=25, tol=5e-4)
 
@@ -35,8 +40,8 @@ def tune_windows(
 ) -> Tuning:
     """Errors are in units of the series' usual step, and windows in log10."""
     tables = {
-        name: replace(task, windows=replace(task.windows, relative=is_relative)).table(n_rows, seed)
-        for name, is_relative in UNITS.items()
+        name: task.table(replace(task.windows, **form), n_rows, seed)
+        for name, form in TARGETS.items()
     }
     lengths = np.log10([task.lengths])
     box = Box(
@@ -50,7 +55,7 @@ def tune_windows(
     problem = Problem(
         tables={name: table.data for name, table in tables.items()},
         units={name: table.units for name, table in tables.items()},
-        cv=tables["plain"].splits,
+        cv=tables["changes"].splits,
         score=rmse,
         kernel=kernel,
         box=box,
@@ -61,31 +66,37 @@ def tune_windows(
         method=tuning_method(machine),
         seed=seed,
     )
-    hunts_again = task.lengths[0] < task.lengths[1]
-    return tune(problem, settings, machine, stage_list=RACE_UNITS + HUNT_AGAIN * hunts_again)
+    stages = RACE + HUNT_AGAIN * (task.lengths[0] < task.lengths[1])
+    if sum(len(test) for _, test in task.origins.splits) < FEWEST_HORIZONS * task.linear.horizon:
+        stages = [_enter_both, _keep_untuned]
+    return tune(problem, settings, machine, stage_list=stages)
 
 
 def _prior(n_rows: int) -> WidthPrior:
     return WidthPrior(deviation=(2 * OFFSET_COST * n_rows) ** -0.5, knee=100.0)
 
 
-def _enter_both_units(tuning: Tuning) -> Tuning:
+def _enter_both(tuning: Tuning) -> Tuning:
     """Each starts with the longest window."""
     start = tuning.best
     longest = start.point._replace(settings={"window": tuning.box.sides[-1, 1]})
-    return tuning.keep(*(start.at(longest)._replace(scaling=name) for name in UNITS))
+    return tuning.keep(*(start.at(longest)._replace(scaling=name) for name in TARGETS))
 
 
 def _polish_widths(tuning: Tuning) -> Tuning:
     return polish(tuning, tuning.candidates, EFFORT, frees_widths=True)
 
 
-def _choose_unit(tuning: Tuning) -> Tuning:
-    plain, relative = tuning.candidates
-    advantage = RELATIVE_ADVANTAGE * tuning.problem.n_tested
-    return tuning.keep(relative if relative.merit < plain.merit + advantage else plain)
+def _keep_best(tuning: Tuning) -> Tuning:
+    return tuning.keep(tuning.best)
+
+
+def _keep_untuned(tuning: Tuning) -> Tuning:
+    """A stiff correction of the linear part."""
+    errors = tuning.candidates[-1]
+    return tuning.keep(errors.at(errors.point._replace(log_C=0.0)))
 
 
 _hunt = partial(hunt, from_candidates=True)
-RACE_UNITS: list[Stage] = [_enter_both_units, compile_polish, _hunt, _polish_widths, _choose_unit]
+RACE: list[Stage] = [_enter_both, compile_polish, _hunt, _polish_widths, _keep_best]
 HUNT_AGAIN: list[Stage] = [_hunt, _polish_widths]  # the tuned widths may suit another window

@@ -1,10 +1,13 @@
-"""Turns a series into a table, with one row for each origin of a forecast, and splits it in time.
+"""Turns a series into a table, with one row for each origin of a forecast.
 
-A kernel cannot extrapolate, so a row holds changes from the origin's value, and its targets are
-changes too. The level itself is one more column, held within the range that the first split
+A kernel cannot extrapolate, so a row holds changes from the origin's value. Its targets are changes
+too, or the errors of the linear part.
+
+The level itself is one more column, held within the range that the first split
 trained on: a level that drifts away then stays put, in validation just as it will in use.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import NamedTuple
@@ -15,21 +18,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxwolf.arrays import Numeric, Scalar
 from jaxwolf.forecasting.cycles import calendar_columns
-from jaxwolf.forecasting.series import History
-from jaxwolf.lssvm.data import Splits
+from jaxwolf.forecasting.history import History, interpolated
 from jaxwolf.tuning.point import Point
 
-FEWEST_TRAINING, FEWEST_TESTED = 8, 12  # rows of the first split, and of all the tests together
-FIRST_TRAINING_SHARE = 0.4
-MOST_MISSING_TARGETS, MOST_MISSING_LAGS = 0.25, 0.5  # shares of one row's
 CALMEST = 0.1  # of the usual volatility: a flat stretch must not make the next change look huge
 SIDE_WEIGHT = 0.25  # of a level or a calendar column, where all the target's lags weigh 1
 
 
 class Rows(NamedTuple):
     X: np.ndarray
-    anchor: np.ndarray  # (rows, 1): a forecast is anchor + unit × the model's output
-    unit: np.ndarray
+    anchor: np.ndarray  # (rows, horizon): a forecast is anchor + unit × the model's output
+    unit: np.ndarray  # (rows, 1)
+    linear: np.ndarray  # (rows, horizon): the linear part's forecasts
 
 
 class Columns(NamedTuple):
@@ -65,18 +65,17 @@ class Windows:
     volatility: float  # the usual one
     limits: np.ndarray  # (2, series)
     cycles: list[str]
+    corrects_linear: bool = False  # whether the anchor is the linear part, or the last value
 
     @classmethod
     def learn(
-        cls, history: History, n_early: int, span: int, input_length: int, cycles: list[str]
+        cls, early: Sequence[np.ndarray], span: int, input_length: int, cycles: list[str]
     ) -> "Windows":
-        """`n_early` steps precede all validation."""
-        limits = pd.DataFrame(history.values[:n_early]).agg(["min", "max"]).fillna(0).to_numpy()
-        moves = np.abs(np.diff(interpolated(history.y)))
-        volatility = float(moves[: n_early - 1].mean() or moves.mean() or 1)
-        return cls(span, input_length, span, False, volatility, limits, cycles)
+        """From each series' values before all validation. Their usual change is 1."""
+        limits = pd.DataFrame(np.concatenate(early)).agg(["min", "max"]).fillna(0).to_numpy()
+        return cls(span, input_length, span, False, 1.0, limits, cycles)
 
-    def rows(self, history: History, origins: np.ndarray) -> Rows:
+    def rows(self, history: History, origins: np.ndarray, linear: np.ndarray) -> Rows:
         """A row depends on nothing after its origin, provided that the origin's y is not missing
         or is the last: only then does interpolation stay behind it."""
         y = interpolated(history.y)
@@ -90,7 +89,8 @@ class Windows:
         changes[0] /= unit
         calendar = calendar_columns(history.index[origins], self.cycles)
         X = np.hstack([*changes, filled[origins].clip(*self.limits), calendar])
-        return Rows(X, y[origins, None], unit)
+        anchor = linear if self.corrects_linear else np.broadcast_to(y[origins, None], linear.shape)
+        return Rows(X, anchor, unit, linear)
 
     def columns(self) -> Columns:
         """The target's lags share a width in each octave of age, and another input's all do."""
@@ -120,49 +120,7 @@ class Windows:
         ).values
 
 
-def interpolated(y: np.ndarray) -> np.ndarray:
-    known = np.flatnonzero(~np.isnan(y))
-    return np.interp(np.arange(len(y)), known, y[known])
-
-
-def following(y: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
-    """(origins, horizon)"""
-    return sliding_window_view(y, horizon)[origins + 1]
-
-
 def _recent(series: np.ndarray, origins: np.ndarray, length: int) -> np.ndarray:
-    """(origins, length), the newest first."""
-    return sliding_window_view(series, length)[origins - length + 1, ::-1]
-
-
-def shortest_series(horizon: int, window: int) -> int:
-    return window + 2 * (horizon - 1) + FEWEST_TRAINING + FEWEST_TESTED
-
-
-def training_origins(y: np.ndarray, span: int, horizon: int) -> np.ndarray:
-    """The origins that are observed, as are most of their window and of their targets."""
-    origins = np.arange(span - 1, len(y) - horizon)
-    missing = np.r_[0, np.isnan(y).cumsum()]
-    behind = missing[origins + 1] - missing[origins + 1 - span]
-    ahead = missing[origins + 1 + horizon] - missing[origins + 1]
-    whole = (behind <= MOST_MISSING_LAGS * span) & (ahead <= MOST_MISSING_TARGETS * horizon)
-    return origins[whole & ~np.isnan(y[origins])]
-
-
-def forward_splits(y: np.ndarray, origins: np.ndarray, horizon: int, n_splits: int) -> Splits:
-    """Consecutive blocks of rows, each tested after training on the rows whose targets were all
-    known at its first origin. A missing target is known once the next value is observed."""
-    observed = np.r_[np.flatnonzero(~np.isnan(y)), len(y)]
-    known_at = observed[np.searchsorted(observed, origins + horizon)]
-    earliest = len(origins)
-    if len(origins) >= FEWEST_TRAINING:
-        earliest = int(np.searchsorted(origins, known_at[FEWEST_TRAINING - 1]))
-    if len(origins) - earliest < FEWEST_TESTED:
-        raise ValueError(
-            f"{np.isnan(y).sum():,} of y's {len(y):,} steps are missing, which leaves "
-            f"{len(origins)} windows: too few to train and validate on. Resample it to a longer "
-            "step, or lower the horizon or the window."
-        )
-    tested = np.arange(max(earliest, int(FIRST_TRAINING_SHARE * len(origins))), len(origins))
-    blocks = np.array_split(tested, min(n_splits, len(tested)))
-    return [(np.flatnonzero(known_at <= origins[block[0]]), block) for block in blocks]
+    """(origins, length), the newest first. A short series repeats its first value."""
+    padded = np.pad(series, (length - 1, 0), mode="edge")
+    return sliding_window_view(padded, length)[origins, ::-1]

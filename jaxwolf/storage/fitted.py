@@ -59,20 +59,27 @@ def encoding_of(table: schema.Table) -> Encoding:
         name: {key: value for key, value in asdict(column).items() if value is not None}
         for name, column in table.encoding.items()
     }
+    return Encoding(encoder, table.columns, table.targets, conventions_of(table))
+
+
+def conventions_of(table: schema.Table) -> Conventions:
     markers = {name: Markers(*astuple(each)) for name, each in table.markers.items()}
-    conventions = Conventions(
-        table.missing, table.decimal_commas, table.real, table.time_format, markers
-    )
-    return Encoding(encoder, table.columns, table.targets, conventions)
+    return Conventions(table.missing, table.decimal_commas, table.real, table.time_format, markers)
 
 
 def table_record(model: Encoding) -> schema.Table:
-    encoding = {name: schema.Column(**plan) for name, plan in model.encoder.plans.items()}
-    own = model.conventions
+    record = conventions_record(model.conventions)
+    record.encoding = {name: schema.Column(**plan) for name, plan in model.encoder.plans.items()}
+    record.targets = model.targets
+    record.columns = model.columns
+    return record
+
+
+def conventions_record(own: Conventions) -> schema.Table:
     return schema.Table(
-        encoding=encoding,
-        targets=model.targets,
-        columns=model.columns,
+        encoding={},
+        targets=[],
+        columns=[],
         missing=own.missing,
         decimal_commas=own.decimal_commas,
         real=own.real,
@@ -114,13 +121,21 @@ def model_of(record: schema.Estimator, kernel: UserKernel) -> Model:
 def evidence_record(evidence: Evidence | str) -> schema.HeldOut | schema.NoHeldOut:
     if isinstance(evidence, str):
         return schema.NoHeldOut(evidence)
-    held_out, spread, slopes = evidence
+    held_out, spread, slopes, _ = evidence
     record = schema.HeldOut(held_out.truth, held_out.predicted, held_out.w, slopes=slopes)
     if spread:
-        noises = [schema.Noise(n.features.tolist(), n.knots, n.coef) for n in spread.noises]
+        noises = [noise_record(noise) for noise in spread.noises]
         reference = spread.reference
         record.spread = schema.Spread(reference.rows, reference.weights, noises, spread.scales)
     return record
+
+
+def noise_record(noise: Noise) -> schema.Noise:
+    return schema.Noise(noise.features.tolist(), noise.knots, noise.coef)
+
+
+def noise_of(record: schema.Noise) -> Noise:
+    return Noise(np.array(record.features), record.knots, record.coef)
 
 
 def _evidence(estimator: schema.Estimator) -> Evidence | Pending | str:
@@ -134,7 +149,7 @@ def _evidence(estimator: schema.Estimator) -> Evidence | Pending | str:
     held_out = HeldOut(record.truth, record.predicted, record.weights)
     if saved := record.spread:
         reference = Reference(saved.reference_rows, saved.reference_weights)
-        noises = [Noise(np.array(n.features), n.knots, n.coef) for n in saved.noises]
+        noises = [noise_of(noise) for noise in saved.noises]
         return Evidence(held_out, Spread(reference, noises, saved.scales))
     if record.slopes is None:
         return plain_evidence(held_out, has_classes)

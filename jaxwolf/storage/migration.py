@@ -92,19 +92,23 @@ def _calibration(old: Old) -> schema.HeldOut | schema.NoHeldOut | schema.Unvalid
 
 
 def _forecaster(old: Old) -> schema.Forecaster:
+    """It had only a kernel part, which predicted changes from the last value."""
     series = old.series_
-    timeline = None
+    timeline = time_name = None
     if given := series.timeline:
-        last = np.asarray(given.last)
-        timeline = schema.Timeline(last, given.step, given.zone, to_value(given.name))
+        timeline = schema.Timeline(np.asarray(given.last), given.step, given.zone)
+        time_name = to_value(given.name)
     inputs = [to_value(name) for name in series.inputs]
     del old.windows_.class_
+    regressor = _estimator(old.model_)
+    horizon = len(regressor.function.bias)
     return schema.Forecaster(
         options=_options(old),
-        regressor=_estimator(old.model_),
-        windows=schema.Windows(**vars(old.windows_)),
-        series=schema.Series(series.values, timeline, to_value(series.name), inputs),
+        series=[schema.Series(series.values, timeline, to_value(series.name), time_name, inputs)],
+        horizon=horizon,
         season=old.season_,
+        autocovariance=np.eye(1, horizon)[0],
+        kernel=schema.KernelPart(regressor, schema.Windows(**vars(old.windows_))),
         cv_error=old.cv_error_,
         history=old.history_,
         n_evals=old.n_evals_,

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -19,7 +19,10 @@ from jaxwolf.storage.migration import migrate
 from jaxwolf.storage.values import MissingKernel, UserKernel
 
 if TYPE_CHECKING:
-    from jaxwolf.storage.records import Savable
+    from jaxwolf.estimators.base import LSSVM
+    from jaxwolf.forecasting.forecaster import WolfForecaster
+
+    Savable: TypeAlias = LSSVM | WolfForecaster
 
 Built = TypeVar("Built")
 DOCUMENT = "model.json"
@@ -32,7 +35,9 @@ class _TooNew(ValueError):
 
 def save(model: "Savable", path: str | os.PathLike[str]) -> None:
     """Write a fitted model to one file, atomically and without pickle."""
-    from jaxwolf.storage.records import to_record
+    from jaxwolf.forecasting.forecaster import WolfForecaster
+    from jaxwolf.storage.forecasts import forecaster_record
+    from jaxwolf.storage.records import estimator_record
 
     arrays: list[np.ndarray] = []
 
@@ -42,7 +47,10 @@ def save(model: "Savable", path: str | os.PathLike[str]) -> None:
         arrays.append(value)
         return len(arrays) - 1
 
-    document = schema.Document("jaxwolf", schema.VERSION, __version__, to_record(model))
+    record = (
+        forecaster_record(model) if isinstance(model, WolfForecaster) else estimator_record(model)
+    )
+    document = schema.Document("jaxwolf", schema.VERSION, __version__, record)
     text = msgspec.json.format(msgspec.json.encode(document, enc_hook=number_of), indent=0)
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(DOCUMENT, text)
@@ -53,9 +61,15 @@ def save(model: "Savable", path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable":
     """Read a model that `save` wrote. One with a kernel function of your own needs it again."""
-    from jaxwolf.storage.records import from_record
+    from jaxwolf.storage.forecasts import forecaster_of
+    from jaxwolf.storage.records import estimator_of
 
-    return read_model(path, partial(from_record, kernel=kernel))
+    def build(record: schema.Estimator | schema.Forecaster) -> "Savable":
+        if isinstance(record, schema.Forecaster):
+            return forecaster_of(record)
+        return estimator_of(record, kernel)
+
+    return read_model(path, build)
 
 
 def read_model(

@@ -222,19 +222,40 @@ class Estimator(Record, tag="estimator"):
     table: Table | None = None  # for a model that encodes its columns
 
 
+class OpenTimes(Record, tag="open_times"):
+    cycle: Literal["day", "week", "year"]
+    slots: list[int]  # seconds into the day or the week, or months of the year
+
+
 class Timeline(Record, tag="timeline"):
     last: np.ndarray
     step: str | int
     zone: str | None
-    name: Value
     day: int | None = None
+    open_times: OpenTimes | None = None
+
+
+class Known(Record, tag="known"):
+    """One input that is known in advance."""
+
+    name: Value
+    values: np.ndarray  # numbers, or places in `labels`; NaN where it is missing
+    labels: list[str] | None = None
 
 
 class Series(Record, tag="series"):
     values: np.ndarray  # the target, then the other inputs
     timeline: Timeline | None
     name: Value
+    time_name: Value
     inputs: list[Value]
+    first_number: int = 0
+    stride: int = 1
+    known: list[Known] | None = None
+    label: Value = None
+    centre: float = 0.0  # these three are its scale
+    unit: float = 1.0
+    log_floor: float | None = None
 
     def __post_init__(self) -> None:
         _require(self.values, (len(self.values), 1 + len(self.inputs)))
@@ -248,17 +269,57 @@ class Windows(Record, tag="windows"):
     volatility: float
     limits: np.ndarray
     cycles: list[Literal["day", "week", "year"]]
+    corrects_linear: bool = False
+
+
+class KernelPart(Record, tag="kernel_part"):
+    regressor: Estimator
+    windows: Windows
+    share: float = 1.0
+
+
+class Effects(Record, tag="effects"):
+    regressor: Estimator
+    cycles: list[Literal["day", "week", "year"]]
+
+
+class Bands(Record, tag="bands"):
+    noise: Noise | None
+    errors: np.ndarray
+    weight: float
+
+    def __post_init__(self) -> None:
+        _require(self.errors, (len(self.errors),))
+
+
+class Source(Record, tag="source"):
+    """How the command line read the series."""
+
+    time: list[str]
+    conventions: Table  # with no columns
 
 
 class Forecaster(Record, tag="forecaster"):
     options: dict[str, Value]
-    regressor: Estimator
-    windows: Windows
-    series: Series
+    series: list[Series]
+    horizon: int
     season: int
+    autocovariance: np.ndarray  # of the linear part
+    kernel: KernelPart | None
     cv_error: float
     history: np.ndarray
     n_evals: int
+    effects: Effects | None = None
+    bands: Bands | None = None  # without them, the kernel part gives the intervals
+    steady_periods: list[int] = msgspec.field(default_factory=list)
+    stops_at_zero: bool = False
+    series_name: Value = None
+    source: Source | None = None
+
+    def __post_init__(self) -> None:
+        _require(self.autocovariance, (max(self.horizon, len(self.autocovariance)),))
+        if not (self.series and (self.kernel or self.bands)):
+            raise ValueError("A forecaster needs a series, and a part that gives intervals.")
 
 
 class Header(msgspec.Struct):

@@ -50,16 +50,16 @@ class Errors(NamedTuple):
     """Held-out errors, in units of their rows' scales."""
 
     held_out: HeldOut
-    spread: Spread | None  # None gives one width for every row and both sides, as in formats 1, 2
+    scales: np.ndarray | None  # None gives one width for all rows and sides, as in formats 1, 2
 
     @property
     def n_rows(self) -> float:
-        return float(self.held_out.w.sum()) if self.spread else self.held_out.count
+        return self.held_out.count if self.scales is None else float(self.held_out.w.sum())
 
     @property
     def ratios(self) -> np.ndarray:
         errors = self.held_out.truth - self.held_out.predicted
-        return errors / self.spread.scales if self.spread else errors
+        return errors if self.scales is None else errors / self.scales
 
     def deviations(self) -> Float[np.ndarray, " targets"]:
         largest = np.abs(self.ratios).max(axis=0).clip(np.finfo(float).tiny)
@@ -76,7 +76,7 @@ class Errors(NamedTuple):
                 f"coverage={coverage} needs at least {needed:.0f} held-out rows, and the model "
                 f"has {count:.0f}."
             )
-        skew = self._skew(coverage) if self.spread else np.ones(self.ratios.shape[1])
+        skew = np.ones(self.ratios.shape[1]) if self.scales is None else self._skew(coverage)
         sizes = np.maximum(self.ratios / skew, -self.ratios * skew)
         size = quantile(sizes, min(1, coverage * (count + 1) / count), self.held_out.w)
         return np.column_stack([-size / skew, size * skew])

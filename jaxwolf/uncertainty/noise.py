@@ -48,7 +48,7 @@ def fit_noise(
     knots = quantile(inputs, np.linspace(0, 1, N_KNOTS), w).T
     coef, left_out = _gamma_regression(_basis(inputs, knots), sizes, w, with_copies)
     coef[0] += np.log(unit)
-    return Noise(features, knots, coef), unit * np.exp(left_out)
+    return Noise(features, knots, coef), unit * np.exp(left_out.clip(max=np.log(SIZE_LIMITS[1])))
 
 
 def _telling_features(X: np.ndarray, sizes: np.ndarray, w: np.ndarray) -> Indices:

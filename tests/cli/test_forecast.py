@@ -88,3 +88,52 @@ def test_months_that_are_dated_on_the_30th(invoke, n_months, following):
     words = "--target", "sales", "--time", "date", "--horizon", 3, "--save", "model.wolf"
     assert following in invoke("forecast", "t.csv", *words).stdout
     assert jaxwolf.load("model.wolf").predict().index.tolist() == days[n_months:]
+
+
+def shops():
+    random = np.random.default_rng(0)
+    days = pd.date_range("2024-01-01", periods=130)
+    table = pd.DataFrame({"day": days.repeat(2), "shop": [1, 2] * 130})
+    table["offer"] = random.choice(["", "half price"], 260, p=[0.7, 0.3])
+    table["sales"] = 10 ** table["shop"] * (
+        1 + (table["offer"] != "") + random.normal(0, 0.01, 260)
+    )
+    return table
+
+
+def test_many_series_with_known_inputs_and_then_next_week(invoke, refused):
+    table = shops()
+
+    def write_rows(name, first, end, n_future):
+        rows = table[2 * first : 2 * (end + n_future)]
+        rows.assign(sales=rows["sales"][: 2 * (end - first)]).to_csv(name, index=False)
+
+    def check(result, first):
+        found = pd.read_csv(io.StringIO(result.stdout), parse_dates=["day"])
+        truth = table[2 * first : 2 * first + 6].sort_values(["shop", "day"])
+        assert found[["shop", "day"]].values.tolist() == truth[["shop", "day"]].values.tolist()
+        np.testing.assert_allclose(found["prediction"], truth["sales"], rtol=0.15)
+
+    words = *WORDS, "--time", "day", "--group", "shop", "--known", "offer"
+    write_rows("sales.csv", 0, 110, 2)
+    assert "3 future steps" in refused(*words)
+    write_rows("sales.csv", 0, 110, 3)
+    result = invoke(*words, "--save", "f.wolf", "--plot", "f.png")
+    check(result, 110)
+    assert "seasonal naive rmse" in result.stderr
+    write_rows("new.csv", 110, 117, 3)
+    check(invoke("predict", "f.wolf", "new.csv", "--interval", 0.8), 117)
+    check(invoke("predict", "f.wolf", "new.csv", "--refit", "g.wolf"), 117)
+    write_rows("new.csv", 117, 124, 3)
+    check(invoke("predict", "g.wolf", "new.csv"), 124)
+    assert "overwritten" in refused("predict", "g.wolf", "new.csv", "--refit", "g.wolf")
+
+
+@pytest.mark.parametrize("first", [0, 117])
+def test_new_rows_without_times(invoke, first):
+    pd.DataFrame({"sales": SALES[:117]}).to_csv("sales.csv", index=False)
+    invoke(*WORDS, "--no-backtest", "--save", "f.wolf")
+    pd.DataFrame({"sales": SALES[first:120]}).to_csv("new.csv", index=False)
+    found = pd.read_csv(io.StringIO(invoke("predict", "f.wolf", "new.csv").stdout))
+    assert found["step"].tolist() == [121, 122, 123]
+    np.testing.assert_allclose(found["prediction"], SALES[120:], atol=1)

@@ -6,7 +6,7 @@ from oracle import rmse
 import jaxwolf
 from jaxwolf import WolfForecaster
 from jaxwolf.forecasting.series import read_history
-from jaxwolf.forecasting.task import plan_task
+from jaxwolf.forecasting.task import find_origins
 
 HORIZON = 6
 STEPS = np.arange(506)
@@ -55,9 +55,11 @@ def test_values_after_the_origin_change_nothing(origin):
 
 
 def test_no_training_target_reaches_a_validation_target():
-    task = plan_task(read_history(SERIES), HORIZON, "auto", "auto", True, 3)
-    for train, test in task.splits:
-        assert task.origins[train].max() + HORIZON <= task.origins[test].min()
+    histories = [read_history(y, None, None) for y in (SERIES, SERIES[100:300])]
+    series, steps, splits = find_origins(histories, 10, HORIZON, 3)
+    hours = steps + 100 * series
+    for train, test in splits:
+        assert hours[train].max() + HORIZON <= hours[test].min()
 
 
 def test_the_hunt_finds_a_long_memory_without_compiling_for_each_length(compilations):
@@ -89,7 +91,7 @@ def test_unsorted_and_repeated_rows_and_absent_rows(model):
 @pytest.mark.parametrize("frequency", ["MS", "ME", "QS", "B", "W", "15min"])
 def test_calendar_steps_survive_a_gap(frequency):
     stamps = pd.date_range("2001-01-01", periods=43, freq=frequency)
-    history = read_history(pd.Series(1.0, stamps[:40].delete(7)))
+    history = read_history(pd.Series(1.0, stamps[:40].delete(7)), None, None)
     assert np.flatnonzero(np.isnan(history.y)).tolist() == [7]
     assert history.timeline.stamps(0, 3).equals(stamps[40:])
 
@@ -107,7 +109,7 @@ def test_save_and_load(model, tmp_path):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (SERIES[:30], "at least 31 steps"),
+        (SERIES[:25], "at least 26 steps"),
         (pd.concat([SERIES, SERIES + 1]), "repeated timestamps"),
         (SERIES.set_axis(SERIES.index + pd.to_timedelta(STEPS[:500] ** 2 % 59, "min")), "step"),
         (SERIES * np.inf, "infinite"),
@@ -124,4 +126,6 @@ def test_row_labels_that_a_sort_left_behind_are_not_taken_for_steps():
     newest_first = pd.DataFrame({"day": np.arange(100)[::-1], "y": np.arange(100.0)[::-1]})
     with pytest.raises(ValueError, match="reset_index"):
         WolfForecaster(horizon=1).fit(newest_first.sort_values("day")["y"])
-    assert read_history(newest_first.set_index("day")["y"]).y.tolist() == list(range(100))
+    assert read_history(newest_first.set_index("day")["y"], None, None).y.tolist() == list(
+        range(100)
+    )

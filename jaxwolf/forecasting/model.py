@@ -1,0 +1,103 @@
+"""A fitted forecaster's parts, and how they add up to a forecast."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxwolf.estimators.regressors import LSSVR
+from jaxwolf.forecasting.bands import Bands, conditions
+from jaxwolf.forecasting.effects import Effects
+from jaxwolf.forecasting.history import History, filled, following
+from jaxwolf.forecasting.linear import LinearPart
+from jaxwolf.forecasting.scales import Scale
+from jaxwolf.forecasting.steady import steady_values
+from jaxwolf.forecasting.windows import Rows, Windows
+
+
+@dataclass(eq=False)
+class KernelPart:
+    """A regression from windows to the steps ahead."""
+
+    regressor: LSSVR
+    windows: Windows
+    share: float = 1.0  # how far the forecast moves from the linear part's towards this one's
+
+    def blend(self, rows: Rows, outputs: np.ndarray) -> np.ndarray:
+        return rows.linear + self.share * (rows.anchor + rows.unit * outputs - rows.linear)
+
+
+class View(NamedTuple):
+    """A series as the linear part and the kernel part see it."""
+
+    observed: History
+    scale: Scale
+    rest: History  # scaled, and without the effects of known inputs
+    effects: np.ndarray  # of each step, the steps ahead included
+
+
+@dataclass(eq=False)
+class Model:
+    season: int
+    scales: dict[Hashable, Scale]
+    linear: LinearPart
+    kernel: KernelPart | None = None
+    effects: Effects | None = None
+    bands: Bands | None = None  # without them, the kernel part's regressor gives the intervals
+    steady_periods: list[int] = field(default_factory=list)
+    stops_at_zero: bool = False
+
+    @property
+    def horizon(self) -> int:
+        return self.linear.horizon
+
+    @property
+    def uses_calendar(self) -> bool:
+        in_windows = self.kernel and self.kernel.windows.cycles
+        return bool(in_windows or (self.effects and self.effects.cycles))
+
+    def scale_of(self, label: Hashable, y: np.ndarray) -> Scale:
+        """A series that the fit did not have gets a scale from its own values."""
+        is_logarithmic = any(scale.floor for scale in self.scales.values())
+        return self.scales.get(label) or Scale.learn(y, is_logarithmic)
+
+    def view(self, label: Hashable, history: History, origins: np.ndarray) -> View:
+        scale = self.scale_of(label, history.y)
+        end = max(len(history), int(origins.max()) + 1 + self.horizon)
+        effects = self.effects.of(history, end) if self.effects else np.zeros(end)
+        rest = history.with_y(scale.apply(history.y) - effects[: len(history)])
+        return View(history, scale, rest, effects)
+
+    def predict(
+        self, view: View, origins: np.ndarray, coverage: float | None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Forecasts (origins, horizon), and for a `coverage` their bounds (origins, horizon, 2)."""
+        y = filled(view.rest.y, self.season)
+        middle = self.linear.forecasts(y, origins)
+        kernel = self.kernel
+        if kernel and kernel.share:
+            rows = kernel.windows.rows(view.rest, origins, middle)
+            middle = kernel.blend(rows, kernel.regressor.predict(rows.X))
+        forecasts = self.in_users_units(view, origins, middle)
+        if coverage is None:
+            return forecasts, None
+
+        if self.bands:
+            margins = self.bands.margins(conditions(self.linear, y, origins, self.season), coverage)
+            sides = middle + margins.transpose(2, 0, 1)
+        else:
+            assert kernel
+            outputs = kernel.regressor.predict_interval(rows.X, coverage)
+            sides = kernel.blend(rows, outputs.transpose(2, 0, 1))
+        return forecasts, self.in_users_units(view, origins, sides).transpose(1, 2, 0)
+
+    def in_users_units(self, view: View, origins: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """From (..., origins, horizon) of what `view.rest` holds."""
+        y = view.observed.y
+        values = view.scale.undo(values + following(view.effects, origins, self.horizon))
+        if self.stops_at_zero or view.scale.floor:
+            has_been_negative = np.fmin.accumulate(y)[origins, None] < 0
+            values = np.where(has_been_negative, values, values.clip(0))
+        steady = steady_values(y, origins, self.horizon, self.steady_periods)
+        return np.where(np.isnan(steady), values, steady)
