@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -40,7 +40,12 @@ def shorten(name: object) -> str:
     return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 9]}…{text[-8:]}"
 
 
-def literal_text() -> dict[str, Any]:
+class TextSettings(TypedDict):
+    parse_math: bool
+    fontfamily: list[str]
+
+
+def literal_text() -> TextSettings:
     """Text settings under which `$` starts no formula, and Chinese falls back to a font with it."""
     return {"parse_math": False, "fontfamily": [*mpl.rcParams["font.family"], *_cjk_font()]}
 

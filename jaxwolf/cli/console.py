@@ -10,18 +10,17 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import click
 from click.core import ParameterSource
 
 
 class OneLineErrors(click.Group):
-    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+    def make_context(self, *args: object, **kwargs: object) -> click.Context:
         with _one_line():
             return super().make_context(*args, **kwargs)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the console cannot show
             sys.stdout.reconfigure(errors="backslashreplace")
         with _one_line(), warnings.catch_warnings():
@@ -58,7 +57,7 @@ def say_all(lines: Iterable[str]) -> None:
         say(line)
 
 
-def print_json(result: dict[str, Any]) -> None:
+def print_json(result: dict[str, object]) -> None:
     """Strict JSON: arrays become lists, and NaN and infinity become null."""
     loose = json.dumps(result, default=lambda array: array.tolist())
     click.echo(json.dumps(json.loads(loose, parse_constant=lambda _: None)))

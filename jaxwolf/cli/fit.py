@@ -1,12 +1,15 @@
 """`jaxwolf fit`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from jaxwolf.cli import options
 from jaxwolf.cli.options import COUNT, columns_option
+
+if TYPE_CHECKING:
+    from jaxwolf.io.cells import ReadOptions
 
 
 @click.command("fit")
@@ -65,8 +68,8 @@ def fit_command(
     report: Path | None,
     test: Path | None,
     as_json: bool,
-    reading: Any,
-    **settings: Any,
+    reading: "ReadOptions",
+    **settings: object,
 ) -> None:
     """Tune a model on a table, test it, and save it.
 

@@ -1,9 +1,8 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -54,7 +53,7 @@ csv_option = click.option(
     help="Write here, not to standard output.",
 )
 
-_READING: dict[str, dict[str, Any]] = {
+_READING: dict[str, dict[str, object]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "variable": {
         "multiple": True,
@@ -92,7 +91,7 @@ def reading_options(command: Command) -> Command:
     """Adds the options that settle an unclear file, and passes them on as `reading`."""
 
     @wraps(command)
-    def gathered(**options: Any) -> None:
+    def gathered(**options: object) -> None:
         from jaxwolf.io.cells import ReadOptions
 
         reading = ReadOptions(**{name: options.pop(name) for name in _READING})
@@ -103,10 +102,12 @@ def reading_options(command: Command) -> Command:
     return gathered
 
 
-def columns_option(name: str, help_text: str, required: bool = False) -> Callable[[Any], Any]:
+def columns_option(
+    name: str, help_text: str, required: bool = False
+) -> Callable[[Command], Command]:
     return click.option(name, multiple=True, required=required, metavar="COL", help=help_text)
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
+def given(options: Mapping[str, object]) -> dict[str, object]:
     """Only what the user set, so that the defaults stay the estimators' own."""
     return {name: value for name, value in options.items() if value not in (None, False)}

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import TimeSeriesSplit
-from sklearn.multioutput import MultiOutputRegressor
 
 import jaxwolf
 from jaxwolf.cli.console import command_line, print_json, say, say_all
 from jaxwolf.cli.dataset import Dataset
+from jaxwolf.cli.rivals import rival
 from jaxwolf.estimators.base import LSSVM
 from jaxwolf.estimators.tables import Encoded
 from jaxwolf.io.output import claimed
@@ -61,22 +61,6 @@ def _models(dataset: Dataset, settings: Settings) -> dict[str, BaseEstimator]:
     return {"tuned": tuned, "untuned": untuned, "trivial": trivial}
 
 
-def _boosting(dataset: Dataset) -> BaseEstimator:
-    """With leaves small enough for a small table."""
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    leaf = int(np.clip(len(dataset.train.y) // 40, 2, 20))
-    options = {
-        "min_samples_leaf": leaf,
-        "early_stopping": False,
-        "random_state": dataset.roles.seed,
-    }
-    if dataset.task != "regression":
-        return HistGradientBoostingClassifier(**options)
-    model = HistGradientBoostingRegressor(**options)
-    return MultiOutputRegressor(model) if len(dataset.targets) > 1 else model
-
-
 def _tune_and_test(dataset: Dataset, settings: Settings, with_boosting: bool) -> Findings:
     train = Encoded(dataset.encoding(dataset.encoder), dataset.train.X)
     test = train._replace(features=dataset.test.X)
@@ -87,10 +71,11 @@ def _tune_and_test(dataset: Dataset, settings: Settings, with_boosting: bool) ->
     started = perf_counter()
     tuned.fit(train, y, groups=groups)
     say(f"Tuned in {perf_counter() - started:.1f} s, with {tuned.n_evals_} evaluations.")
-    rivals = {"boosting": _boosting(dataset)} | models if with_boosting else models
+    if with_boosting:
+        models = {"boosting": rival("boosting", y, dataset.task != "regression")} | models
     answers = {"tuned": _answers(tuned, test)}
-    for name, rival in rivals.items():
-        answers[name] = _answers(rival.fit(train.features, y), test.features)
+    for name, model in models.items():
+        answers[name] = _answers(model.fit(train.features, y), test.features)
     return Findings(
         source=dataset.table.source,
         task=dataset.task,

@@ -6,10 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
 from jaxwolf.arrays import Indices, ceil_div, even_share
+from jaxwolf.estimators.base import LSSVM
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting.choose import pose_problem, tuning_rows
 from jaxwolf.fitting.model import solve_and_calibrate
@@ -35,9 +37,11 @@ def fit_splits(
     trains: Sequence[Indices],
     seeds: Sequence[int],
     groups: ArrayLike | None = None,
+    n_jobs: int | None = None,
 ) -> list[Estimator]:
     """What `fit` gives on each set of training rows, with that seed as `random_state`."""
-    models = [clone(estimator).set_params(random_state=seed) for seed in seeds]
+    names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
+    models = [clone(estimator).set_params(**dict.fromkeys(names, seed)) for seed in seeds]
 
     def rows_of(number: int) -> tuple[ArrayLike, ArrayLike, None, ArrayLike | None]:
         rows = trains[number]
@@ -45,10 +49,8 @@ def fit_splits(
         return take_rows(X, rows), take_rows(y, rows), None, own_groups
 
     if not isinstance(estimator, WolfLSSVM) or estimator.time_limit:
-        for number, model in enumerate(models):
-            own_X, own_y, _, own_groups = rows_of(number)
-            model.fit(own_X, own_y, groups=own_groups)
-        return models
+        fits = (delayed(_fit_alone)(model, *rows_of(n)) for n, model in enumerate(models))
+        return Parallel(1 if isinstance(estimator, LSSVM) else n_jobs)(fits)
 
     monitor = Monitor(verbose=estimator.verbose)
     with computing(estimator.device), monitor:
@@ -73,6 +75,13 @@ def fit_splits(
         everyone = range(len(models))
         machine.map(fit_batch, [everyone[start : start + height] for start in everyone[::height]])
     return models
+
+
+def _fit_alone(
+    model: Estimator, X: ArrayLike, y: ArrayLike, _: None, groups: ArrayLike | None
+) -> Estimator:
+    takes_groups = isinstance(model, LSSVM) or hasattr(model, "refit")  # a search has `refit`
+    return model.fit(X, y, **({"groups": groups} if takes_groups and groups is not None else {}))
 
 
 def _bytes_of_one_fit(model: WolfLSSVM, job: Job) -> float:

@@ -1,11 +1,15 @@
 from . import baselines as baselines
+from . import binary as binary
 from . import chimps as chimps
 from . import differences as differences
 from . import functions as functions
 from . import genes as genes
 from . import particles as particles
 from . import relay as relay
+from . import restarts as restarts
+from . import shade as shade
 from . import sparrows as sparrows
+from . import suites as suites
 from . import whales as whales
 from . import wolf_parts as wolf_parts
 from . import wolves as wolves

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,14 +12,14 @@ from jax import Array
 from jax.tree_util import Partial
 from jax.typing import ArrayLike
 
-from jaxwolf.optimize.base import Optimizer, Result, as_pytree, traceable
+from jaxwolf.optimize.base import Optimizer, Result, Values, as_pytree, traceable
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.constraints import feasible_only, ranked, violation_at
 from jaxwolf.optimize.draws import as_keys
 from jaxwolf.optimize.engine.driver import Objective, plan_hunt
 from jaxwolf.optimize.engine.polish import polish_task
 from jaxwolf.optimize.engine.runs import Runs
-from jaxwolf.optimize.space import Space, parse_space
+from jaxwolf.optimize.space import BoundsOption, Space, parse_space
 from jaxwolf.options import check_count, polish_method
 from jaxwolf.runtime.devices import DeviceOption, Devices, find_devices, home_device, sharing
 from jaxwolf.runtime.machine import find_machine
@@ -33,22 +32,23 @@ POLISH_SHARE = 0.2  # of `max_evals`, at most
 
 def minimize(
     fun: Callable[..., ArrayLike],
-    bounds: Any,
+    bounds: BoundsOption,
     *,
     key: Array | int,
     args: tuple[object, ...] = (),
     constraints: Callable[..., ArrayLike] | None = None,
     optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
-    n_wolves: int = 30,
+    n_wolves: int | None = None,
     n_iter: int = 500,
     max_evals: int | None = None,
     maximize: bool = False,
-    x0: Any = None,
+    x0: Values = None,
     patience: int | None = None,
     tol: float = 0.0,
     polish: bool | str | None = False,
     polish_evals: int | None = None,
     keep_positions: bool = False,
+    keep_diversity: bool = False,
     time_limit: float | None = None,
     verbose: bool | None = None,
     batch_size: int | None = None,
@@ -71,8 +71,10 @@ def minimize(
         `constraints(x, *args)` returns a number or an array, and x is feasible where all are at
         most 0. A feasible point beats any other, and the others rank by their summed violation.
     optimizer : str or Optimizer
-    n_wolves, n_iter : int
-        The size of the pack, and the number of generations, the first included.
+    n_wolves : int, optional
+        The size of the pack. By default the optimiser's own, or else 30.
+    n_iter : int
+        The number of generations, the first included.
     max_evals : int, optional
         A limit on all evaluations, the polish's too. It takes the place of `n_iter`.
     maximize : bool
@@ -86,6 +88,8 @@ def minimize(
         The polish's limit. By default 200 a dimension, and at most a fifth of `max_evals`.
     keep_positions : bool
         Return every generation's points and values.
+    keep_diversity : bool
+        Return the pack's spread in every generation.
     time_limit : float, optional
         Seconds after which the best point so far is returned. No effect under `jit` or `vmap`.
     verbose : bool, optional
@@ -129,6 +133,7 @@ def minimize(
         tol=tol,
         x0=None if x0 is None else space.encode(x0),
         keep_positions=keep_positions,
+        keep_diversity=keep_diversity,
         batch_size=batch_size,
     )
     sign = np.asarray(-1 if maximize else 1, space.low.dtype)

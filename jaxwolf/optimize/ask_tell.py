@@ -1,29 +1,47 @@
 """Any optimiser, on an objective that is not JAX."""
 
-from typing import Any
+from typing import TypedDict, Unpack
 
 import jax
 import numpy as np
 from jax import Array
+from numpy.typing import ArrayLike
 
 from jaxwolf.optimize.api import warn_if_all_failed
-from jaxwolf.optimize.base import Optimizer, Result
+from jaxwolf.optimize.base import Optimizer, Result, Values
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.draws import as_keys
-from jaxwolf.optimize.engine.driver import Hunt, plan_hunt
+from jaxwolf.optimize.engine.driver import Hunt, HuntState, plan_hunt
+from jaxwolf.optimize.engine.loop import Record
 from jaxwolf.optimize.engine.runs import result_of
-from jaxwolf.optimize.space import parse_space
+from jaxwolf.optimize.space import BoundsOption, parse_space
 
 _init = jax.jit(Hunt.init)
-_ask = jax.jit(Hunt.ask)
 _tell = jax.jit(Hunt.tell)
+
+
+@jax.jit
+def _ask(hunt: Hunt, state: HuntState) -> tuple[Array, HuntState, Array | None]:
+    return *hunt.ask(state), hunt.live_wolves(state)
+
+
+class HuntOptions(TypedDict, total=False):
+    max_evals: int | None
+    patience: int | None
+    tol: float
+    keep_positions: bool
+    keep_diversity: bool
 
 
 class AskTell:
     """A hunt whose points the caller evaluates. It computes in float64, and can be pickled.
 
-    The parameters are `minimize`'s, and so are the `options`: `max_evals`, `patience`, `tol` and
-    `keep_positions`. A `Choice` may hold any objects.
+    Parameters
+    ----------
+    bounds, key, optimizer, n_wolves, n_iter, maximize, x0
+        As for `minimize`, with one key. A `Choice` may hold any objects.
+    **options
+        `minimize`'s `max_evals`, `patience`, `tol`, `keep_positions` and `keep_diversity`.
 
     Examples
     --------
@@ -36,28 +54,34 @@ class AskTell:
 
     def __init__(
         self,
-        bounds: Any,
+        bounds: BoundsOption,
         *,
         key: Array | int,
         optimizer: str | Optimizer = DEFAULT_OPTIMIZER,
-        n_wolves: int = 30,
+        n_wolves: int | None = None,
         n_iter: int = 500,
         maximize: bool = False,
-        x0: Any = None,
-        **options: Any,
+        x0: Values = None,
+        **options: Unpack[HuntOptions],
     ) -> None:
         with jax.enable_x64(True):
-            self._space, key = parse_space(bounds), as_keys(key)
+            self._space = parse_space(bounds)
+            key = as_keys(key)
             if key.ndim:
                 raise ValueError(f"AskTell takes one key; got an array of shape {key.shape}.")
-            options |= {"n_wolves": n_wolves, "n_iter": n_iter}
-            options["x0"] = None if x0 is None else self._space.encode(x0)
-            low, high = self._space.low, self._space.high
-            self._hunt = plan_hunt(find_optimizer(optimizer), low, high, **options)
+            self._hunt = plan_hunt(
+                find_optimizer(optimizer),
+                self._space.low,
+                self._space.high,
+                n_wolves=n_wolves,
+                n_iter=n_iter,
+                x0=None if x0 is None else self._space.encode(x0),
+                **options,
+            )
             self._state = jax.device_get(_init(self._hunt, key))
         self._sign = -1.0 if maximize else 1.0
-        self._asked: Any = None
-        self._records: list[Any] = []
+        self._asked: tuple[np.ndarray, HuntState, int] | None = None
+        self._records: list[Record] = []
 
     @property
     def n_iter(self) -> int:
@@ -68,7 +92,7 @@ class AskTell:
     def done(self) -> bool:
         return bool(self._state.done)
 
-    def ask(self) -> Any:
+    def ask(self) -> Values:
         """This generation's points: rows of an array, or dicts if the bounds had names.
 
         Asking again before `tell` gives the same points.
@@ -76,18 +100,22 @@ class AskTell:
         if self.done:
             raise RuntimeError("The hunt is over: its budget is spent or its patience ran out.")
         with jax.enable_x64(True):
-            self._asked = jax.device_get(_ask(self._hunt, self._state))
-        return self._space.decode_for_python(self._asked[0])
+            points, state, is_live = jax.device_get(_ask(self._hunt, self._state))
+        n_live = len(points) if is_live is None else int(is_live.sum())
+        self._asked = points, state, n_live
+        return self._space.decode_for_python(points[:n_live])
 
-    def tell(self, values: Any) -> None:
+    def tell(self, values: ArrayLike) -> None:
         """One value for each point, in order. NaN or None marks a failure."""
         if self._asked is None:
             raise RuntimeError("There are no points to score: call ask before each tell.")
-        (points, state), values = self._asked, np.asarray(values, float)
-        if values.shape != (len(points),):
-            raise ValueError(f"tell needs {len(points)} values; got shape {values.shape}.")
+        points, state, n_live = self._asked
+        scores = self._sign * np.asarray(values, float)
+        if scores.shape != (n_live,):
+            raise ValueError(f"tell needs {n_live} values; got shape {scores.shape}.")
+        scores = np.pad(scores, (0, len(points) - n_live))
         with jax.enable_x64(True):
-            self._state = jax.device_get(_tell(self._hunt, state, points, self._sign * values))
+            self._state = jax.device_get(_tell(self._hunt, state, points, scores))
         self._asked = None
         self._records.append(self._state.record)
 
@@ -100,7 +128,7 @@ class AskTell:
         warn_if_all_failed(found)
         decode = self._space.decode_for_python
         if found.positions is not None:
-            positions = [decode(points) for points in found.positions]
+            positions = [decode(points[~np.isnan(points[:, 0])]) for points in found.positions]
             found = found._replace(positions=positions, scores=self._sign * found.scores)
         return found._replace(
             x=decode(found.x[None])[0] if np.isfinite(found.fun) else None,

@@ -3,12 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.tree_util import Partial, register_dataclass
+from jaxtyping import PyTree
+
+State = TypeVar("State")
+Output = TypeVar("Output")
+# Arrays, or a dict of them if the bounds have names. `AskTell` gives plain Python values.
+Values: TypeAlias = PyTree
 
 
 @register_dataclass
@@ -40,7 +46,7 @@ class Arena:
         return generation.astype(self.low.dtype) / self.n_iter.astype(self.low.dtype)
 
 
-class Optimizer(NamedTuple):
+class Optimizer(NamedTuple, Generic[State]):
     """An optimiser is three pure functions over a state, which is any pytree.
 
     Attributes
@@ -50,13 +56,32 @@ class Optimizer(NamedTuple):
         Proposes the same number of points every time, from generation 0 on.
     tell : (state, points, scores) -> state
         Takes the points as they were evaluated. Lower scores are better; a failure is +inf.
+    n_live : (arena, generation) -> int, optional
+        For a pack that shrinks: how many of the first points count. The others are not charged,
+        and score +inf.
+    pack_size : (n_dims, max_evals or None) -> int, optional
+        Its own number of wolves, where the caller gives none.
 
+    Notes
+    -----
     Bind numeric settings with `jax.tree_util.Partial`, and new values compile nothing.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> def ask(key, centre, arena, generation):
+    ...     radius = arena.span * (1 - arena.tau(generation)) ** 4
+    ...     return centre + radius * jax.random.normal(key, arena.shape), centre
+    >>> own = Optimizer(lambda key, arena: arena.low, ask, lambda _, x, scores: x[scores.argmin()])
+    >>> round(float(minimize(lambda x: abs(x - 2), [(0, 5)], key=0, optimizer=own).x[0]), 2)
+    2.0
     """
 
-    init: Callable[[Array, Arena], Any]
-    ask: Callable[[Array, Any, Arena, Array], tuple[Array, Any]]
-    tell: Callable[[Any, Array, Array], Any]
+    init: Callable[[Array, Arena], State]
+    ask: Callable[[Array, State, Arena, Array], tuple[Array, State]]
+    tell: Callable[[State, Array, Array], State]
+    n_live: Callable[[Arena, Array], Array] | None = None
+    pack_size: Callable[[int, int | None], int] | None = None
 
 
 class Result(NamedTuple):
@@ -64,24 +89,39 @@ class Result(NamedTuple):
 
     Attributes
     ----------
-    x, fun : the best point that was evaluated, and its value
-    history : the best value so far, after each generation
-    n_evals, n_failed : the evaluations made, and those that were not finite
-    positions, scores : every generation's points and values, when asked for
-    violation : with constraints, the sum of those that x breaks. It is 0 if x is feasible
+    x : array of shape (dims,), or dict
+        The best point that was evaluated.
+    fun : float
+        Its value.
+    history : array of shape (generations,)
+        The best value so far, after each generation.
+    n_evals, n_failed : int
+        The evaluations made, and those that were not finite.
+    positions : array of shape (generations, wolves, dims), or None
+        With `keep_positions`, every generation's points. Those of dropped wolves are NaN.
+    scores : array of shape (generations, wolves), or None
+        Their values.
+    violation : float or None
+        With constraints, the sum of those that x breaks. It is 0 if x is feasible.
+    spent : array of shape (generations,), or None
+        The evaluations made by the end of each generation.
+    diversity : array of shape (generations,), or None
+        With `keep_diversity`, the pack's spread about its centre, as a share of the box.
     """
 
-    x: Any
-    fun: Any
-    history: Any
-    n_evals: Any
-    n_failed: Any
-    positions: Any = None
-    scores: Any = None
-    violation: Any = None
+    x: Values
+    fun: Values
+    history: Values
+    n_evals: Values
+    n_failed: Values
+    positions: Values = None
+    scores: Values = None
+    violation: Values = None
+    spent: Values = None
+    diversity: Values = None
 
 
-def as_pytree(function: Callable[..., Any]) -> Callable[..., Any]:
+def as_pytree(function: Callable[..., Output]) -> Callable[..., Output]:
     """A callable that can be an argument of `jit`. One that is a pytree keeps its data traced."""
     is_leaf = any(leaf is function for leaf in jax.tree.leaves(function))
     return Partial(function) if is_leaf else function
@@ -96,10 +136,11 @@ def traceable(name: str) -> Iterator[None]:
         raise TypeError(
             f"{name} must be written with jax.numpy, without float(), math, NumPy or an `if` on "
             "its input. For a plain Python function, such as a simulator, use "
-            "jaxwolf.optimize.AskTell. For a fitted jaxwolf model, pass model.as_function()."
+            "jaxwolf.optimize.AskTell or jaxwolf.study. For a fitted jaxwolf model, pass "
+            "model.as_function()."
         ) from error
 
 
-def either(condition: Array, yes: Any, no: Any) -> Any:
+def either(condition: Array, yes: State, no: State) -> State:
     """`jnp.where` for whole pytrees."""
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), yes, no)

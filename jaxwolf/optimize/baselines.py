@@ -1,12 +1,10 @@
 """Random search and grid search, which every comparison needs."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxwolf.optimize.base import Arena, Optimizer
+from jaxwolf.optimize.base import Arena, Optimizer, State
 from jaxwolf.optimize.packs import uniform_start
 
 
@@ -29,7 +27,7 @@ def _no_state(key: Array, arena: Arena) -> None:
     return None
 
 
-def _learn_nothing(state: Any, points: Array, scores: Array) -> Any:
+def _learn_nothing(state: State, points: Array, scores: Array) -> State:
     return state
 
 

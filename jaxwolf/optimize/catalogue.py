@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from jaxwolf.optimize.base import Optimizer
 from jaxwolf.optimize.baselines import grid_search, random_search
+from jaxwolf.optimize.binary import binary_gwo
 from jaxwolf.optimize.chimps import choa
 from jaxwolf.optimize.differences import leader_de
 from jaxwolf.optimize.genes import ga
 from jaxwolf.optimize.particles import pso
 from jaxwolf.optimize.relay import leader_de_cma
+from jaxwolf.optimize.restarts import cma_es
+from jaxwolf.optimize.shade import l_shade
 from jaxwolf.optimize.sparrows import ssa
 from jaxwolf.optimize.whales import woa
 from jaxwolf.optimize.wolves import gwo, igwo, igwo_dlh, igwo_random
@@ -22,6 +25,9 @@ OPTIMIZERS: dict[str, Callable[[], Optimizer]] = {
     "igwo-dlh": igwo_dlh,
     "leader-de": leader_de,
     "leader-de-cma": leader_de_cma,
+    "binary-gwo": binary_gwo,
+    "cma-es": cma_es,
+    "l-shade": l_shade,
     "pso": pso,
     "ga": ga,
     "woa": woa,

@@ -22,6 +22,7 @@ from jaxwolf.optimize.base import Arena
 from jaxwolf.optimize.draws import normal
 
 MAX_FULL_DIMENSIONS = 100
+LEVEL = 1e-11  # a run ends on scores this close, before rounding errors decide their order
 MARGIN = 0.05  # as a share of the box
 
 
@@ -90,6 +91,12 @@ def _steps(gaussian: Gaussian, z: Array) -> Array:
     return gaussian.sigma * (
         z @ gaussian.factor.T if gaussian.factor.ndim == 2 else z * gaussian.factor
     )
+
+
+def has_converged(gaussian: Gaussian, top: Array, spread: Array) -> Array:
+    """Whether the scores, from the `top` one, are level, or the Gaussian has broken down."""
+    rounding = max(LEVEL, 8 * float(jnp.finfo(top.dtype).eps)) * jnp.abs(top)
+    return ~(spread > rounding) | ~jnp.isfinite(gaussian.sigma * gaussian.factor).all()
 
 
 def ask(key: Array, gaussian: Gaussian, arena: Arena) -> tuple[Array, Gaussian]:

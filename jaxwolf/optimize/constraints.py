@@ -4,13 +4,14 @@ A feasible point scores its value. Any other scores above a ceiling, in order of
 """
 
 from collections.abc import Callable
+from types import ModuleType
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxwolf.arrays import Numeric
+from jaxwolf.arrays import Numeric, Scalar
 from jaxwolf.optimize.base import traceable
 from jaxwolf.optimize.space import Space
 
@@ -22,20 +23,27 @@ def violation_at(
 ) -> Array:
     with traceable("constraints"):
         given = constraints(space.decode(point), *args)
-    parts = given if isinstance(given, list | tuple) else [given]
-    if any(jnp.result_type(part) == jnp.dtype(bool) for part in parts):
+    return jnp.asarray(total_violation(given, jnp), point.dtype)
+
+
+def total_violation(given: object, xp: ModuleType) -> Scalar:
+    """Of what a user's `constraints` returned. `xp` is NumPy, or JAX's version of it."""
+    parts = [xp.asarray(part) for part in (given if isinstance(given, list | tuple) else [given])]
+    if any(part.dtype == bool for part in parts):
         raise TypeError(
             "constraints must return numbers that are at most 0 where x is feasible, and not true "
             "or false. Write a >= b as b - a."
         )
-    return sum((jnp.maximum(part, 0).sum() for part in parts), 0 * point[0]).astype(point.dtype)
+    return sum((xp.maximum(part, 0).sum() for part in parts), 0.0)
 
 
 def ranked(
     objective: Callable[[Array], Array], violation: Callable[[Array], Array], point: Array
 ) -> Array:
-    value = objective(point)
-    excess = violation(point)
+    return feasibility_first(objective(point), violation(point))
+
+
+def feasibility_first(value: Array, excess: Array) -> Array:
     top = ceiling(value.dtype)
     tiny = jnp.finfo(value.dtype).tiny
     penalised = top * 2 * (jnp.maximum(excess, tiny) ** (1 / ROOT) / tiny ** (1 / ROOT))

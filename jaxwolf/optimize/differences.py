@@ -60,8 +60,13 @@ def ask(key: Array, state: Foragers, arena: Arena, t: Array) -> tuple[Array, For
     mutant = x + F * (leader - x) + F * (x[p] - x[(p + 1 + gap) % n])
     crossed = uniform(step_key, x.shape, x.dtype) < rate
     crossed |= jnp.arange(n_dims)[None] == forced[:, None]
-    inside = jnp.where(mutant == arena.clip(mutant), mutant, (x + arena.clip(mutant)) / 2)
-    return jnp.where(crossed & (t > 0), inside, x), state._replace(tried=habits)
+    trial = jnp.where(crossed & (t > 0), half_way_back(mutant, x, arena), x)
+    return trial, state._replace(tried=habits)
+
+
+def half_way_back(mutant: Array, x: Array, arena: Arena) -> Array:
+    """A coordinate that left the box returns half way from x to the wall."""
+    return jnp.where(mutant == arena.clip(mutant), mutant, (x + arena.clip(mutant)) / 2)
 
 
 def tell(state: Foragers, points: Array, scores: Array) -> Foragers:

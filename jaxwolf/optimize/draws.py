@@ -6,13 +6,15 @@ draw's position. Its keys are ordinary JAX keys, so all of `jax.random` works on
 """
 
 import math
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.extend.random import define_prng_impl
+from jax.typing import DTypeLike
+
+from jaxwolf.arrays import Numeric
 
 # The multipliers of Wellons's triple32 hash, and the shift that precedes each.
 ROUNDS = ((17, 0xED5AD4BB), (11, 0xAC4C1B51), (15, 0x31848BAB))
@@ -33,7 +35,7 @@ def _counters(shape: tuple[int, ...]) -> Array:
     return lax.iota(np.uint32, math.prod(shape)).reshape(shape)
 
 
-def _child(key: Array, salt: Any, counter: Any) -> Array:
+def _child(key: Array, salt: Numeric, counter: Array) -> Array:
     first, second = (lax.broadcast(word, counter.shape) for word in (key ^ salt, key[::-1]))
     return _hash(first, second, lax.broadcast_in_dim(counter, first.shape, range(counter.ndim)))
 
@@ -57,7 +59,7 @@ _GENERATOR = define_prng_impl(
 )
 
 
-def as_keys(key: Any) -> Array:
+def as_keys(key: Array | int) -> Array:
     """A user's `key` option as typed keys: it may be a seed, or keys of the old uint32 kind."""
     dtype, shape = getattr(key, "dtype", np.dtype(type(key))), np.shape(key)
     if math.prod(shape) and jnp.issubdtype(dtype, jax.dtypes.prng_key):
@@ -79,21 +81,21 @@ def fast_key(words: Array) -> Array:
     return jax.random.wrap_key_data(words, impl=_GENERATOR)
 
 
-def uniform(key: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+def uniform(key: Array, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """U on the open interval (0, 1), from 23 bits: the same numbers in either precision."""
     steps = (jax.random.bits(key, shape, jnp.uint32) >> 9).astype(jnp.int32)
     return (steps.astype(dtype) + 0.5) * 2.0**-23
 
 
-def uniforms(key: Array, count: int, shape: tuple[int, ...], dtype: Any) -> list[Array]:
+def uniforms(key: Array, count: int, shape: tuple[int, ...], dtype: DTypeLike) -> list[Array]:
     """Several independent arrays of U."""
     return [uniform(each, shape, dtype) for each in jax.random.split(key, count)]
 
 
-def integers(key: Array, shape: tuple[int, ...], count: Any) -> Array:
+def integers(key: Array, shape: tuple[int, ...], count: Numeric | int) -> Array:
     """Uniform on 0 to count - 1."""
     return (uniform(key, shape, jnp.float32) * count).astype(jnp.int32)
 
 
-def normal(key: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+def normal(key: Array, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return math.sqrt(2) * lax.erf_inv(2 * uniform(key, shape, jnp.float32) - 1).astype(dtype)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -130,8 +130,8 @@ FUNCTIONS = {
 class Landscape:
     """A test function with its box and optimum. Build one with `landscape`."""
 
-    shift: Any
-    rotation: Any
+    shift: np.ndarray | None
+    rotation: np.ndarray | None
     name: str = field(metadata={"static": True})
     n_dims: int = field(metadata={"static": True})
 

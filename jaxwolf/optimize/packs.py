@@ -1,6 +1,6 @@
 """The two ways in which a population remembers: its leaders, or each member's own best."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -44,7 +44,7 @@ class Pack(NamedTuple):
 
     wolves: Array
     leaders: Scored
-    chaos: Any = None  # the state of a chaotic map, for those that use one
+    chaos: Array | None = None  # the state of a chaotic map, for those that use one
 
 
 def new_pack(wolves: Array, n_leaders: int, chaos: Array | None = None) -> Pack:

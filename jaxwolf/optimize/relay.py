@@ -13,7 +13,6 @@ from jaxwolf.optimize.draws import uniform
 WIDE, NARROW = 0.2, 6e-4  # a CMA-ES run's first step size, as a share of the box
 NEAR_ALPHA = 1 / 3  # the share of later CMA-ES runs that start from the best point
 LAST_STRETCH = 0.9
-LEVEL = 1e-11  # a CMA-ES run ends on scores this close, before rounding errors decide their order
 HOPELESS = 0.01  # a CMA-ES run's spread of scores, as a share of its distance behind the best
 
 
@@ -101,9 +100,8 @@ def _tell_cma(state: Turns, points: Array, scores: Array) -> Turns:
     current = cma.tell(state.gaussian, scores)
 
     stalled = jnp.where(median < status.best_median, 0, status.stalled + 1)
-    level = ~(spread > max(LEVEL, 8 * float(jnp.finfo(top.dtype).eps)) * jnp.abs(top))
     hopeless = (spread < HOPELESS * (top - record)) | (stalled > 20 + 30 * d // n)
-    over = level | hopeless | ~jnp.isfinite(current.sigma * current.factor).all()
+    over = hopeless | cma.has_converged(current, top, spread)
     status = RunStatus(
         jnp.minimum(median, status.best_median), stalled, status.leading | (top < record), over
     )

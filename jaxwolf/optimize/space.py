@@ -7,7 +7,8 @@ and rounded, and a choice as an integer index.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +16,8 @@ import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
 
+from jaxwolf.arrays import Numeric, Scalar
+from jaxwolf.optimize.base import Values
 from jaxwolf.runtime.tracing import is_traced
 
 
@@ -22,16 +25,16 @@ from jaxwolf.runtime.tracing import is_traced
 class Log:
     """A positive number, searched on a log scale."""
 
-    low: Any
-    high: Any
+    low: Scalar
+    high: Scalar
 
 
 @dataclass(frozen=True)
 class Integer:
     """A whole number from `low` to `high`, both included."""
 
-    low: Any
-    high: Any
+    low: int
+    high: int
     log: bool = False
 
 
@@ -39,7 +42,11 @@ class Integer:
 class Choice:
     """One of `values`. Neighbours in the list are neighbours in the search."""
 
-    values: Sequence[Any]
+    values: Sequence[object]
+
+
+Side: TypeAlias = Sequence[Scalar] | Log | Integer | Choice
+BoundsOption: TypeAlias = Sequence[Side] | Mapping[str, Side] | Numeric
 
 
 @register_dataclass
@@ -47,16 +54,16 @@ class Choice:
 class Space:
     """A box in search coordinates, and what its points mean. Build one with `parse_space`."""
 
-    low: Any
-    high: Any
-    least: Any  # the limits in the user's units; for a choice, of its index
-    most: Any
-    choices: dict[int, Any]
+    low: Numeric
+    high: Numeric
+    least: Numeric  # the limits in the user's units; for a choice, of its index
+    most: Numeric
+    choices: dict[int, Sequence[object] | Numeric]
     log: tuple[bool, ...] = field(metadata={"static": True})
     whole: tuple[bool, ...] = field(metadata={"static": True})
     names: tuple[str, ...] | None = field(metadata={"static": True})
 
-    def decode(self, points: Array) -> Any:
+    def decode(self, points: Array) -> Values:
         """For JAX: an array like `points`, or a dict of its columns if the bounds had names."""
         values = self._numbers(points, jnp)
         if self.names is None:
@@ -66,7 +73,7 @@ class Space:
             return values
         return {name: self._column(values, index) for index, name in enumerate(self.names)}
 
-    def decode_for_python(self, points: np.ndarray) -> Any:
+    def decode_for_python(self, points: np.ndarray) -> Values:
         """A list of dicts if the bounds had names. Otherwise an array, of objects if need be."""
         rows = self._numbers(points, np).astype(object)
         for index in np.flatnonzero(self.whole):
@@ -77,7 +84,7 @@ class Space:
             return [dict(zip(self.names, row, strict=True)) for row in rows]
         return rows.astype(float) if all(map(_are_numbers, self.choices.values())) else rows
 
-    def encode(self, given: Any, option: str = "x0") -> Any:
+    def encode(self, given: Values, option: str = "x0") -> Numeric:
         """One or several points in the user's terms, as rows of search coordinates."""
         if self.names is not None or self.choices:
             given = self._as_numbers(given, option)
@@ -102,7 +109,7 @@ class Space:
         tables = {index: np.asarray(options) for index, options in self.choices.items()}
         return Space(**{**vars(self), "choices": tables})
 
-    def _numbers(self, points: Any, xp: Any) -> Any:
+    def _numbers(self, points: Numeric, xp: ModuleType) -> Values:
         def along(flags: tuple[bool, ...]) -> np.ndarray:
             return np.broadcast_to(flags, points.shape)
 
@@ -118,7 +125,7 @@ class Space:
         column = values[..., index].astype(int) if self.whole[index] else values[..., index]
         return jnp.asarray(self.choices[index])[column] if index in self.choices else column
 
-    def _as_numbers(self, given: Any, option: str) -> list[list[Any]]:
+    def _as_numbers(self, given: Values, option: str) -> list[list[object]]:
         single = isinstance(given, Mapping) or not isinstance(
             given[0], Mapping | list | tuple | np.ndarray | Array
         )
@@ -134,7 +141,7 @@ class Space:
         return rows
 
 
-def parse_space(bounds: Any) -> Space:
+def parse_space(bounds: BoundsOption) -> Space:
     """`bounds` lists, or names in a dict, (low, high) pairs, `Log`, `Integer` and `Choice`.
 
     The box has JAX's current precision.
@@ -160,7 +167,7 @@ def parse_space(bounds: Any) -> Space:
     return Space(low, high, least, most, choices, log, whole, names)
 
 
-def _limits(label: object, entry: Any) -> tuple[Any, Any]:
+def _limits(label: object, entry: Side) -> tuple[Scalar, Scalar]:
     def refuse(rule: str) -> ValueError:
         return ValueError(f"bounds[{label!r}] must {rule}; got {entry!r}.")
 
@@ -185,15 +192,15 @@ def _limits(label: object, entry: Any) -> tuple[Any, Any]:
     return low, high
 
 
-def _log_where(log: tuple[bool, ...], values: Any, xp: Any) -> Any:
+def _log_where(log: tuple[bool, ...], values: Numeric, xp: ModuleType) -> Numeric:
     flags = np.broadcast_to(log, values.shape)
     return xp.where(flags, xp.log10(xp.where(flags, values, 1)), values)
 
 
-def _namespace(values: Any) -> Any:
+def _namespace(values: object) -> ModuleType:
     """NumPy while the values are known, so that they can be checked and nothing compiles."""
     return jnp if is_traced(values) else np
 
 
-def _are_numbers(options: Any) -> bool:
+def _are_numbers(options: Sequence[object] | Numeric) -> bool:
     return all(isinstance(option, Real | np.bool_) for option in options)

@@ -1,13 +1,14 @@
 """The grey wolf optimiser (Mirjalili, Mirjalili & Lewis 2014) and its improved forms."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.tree_util import Partial
+from numpy.typing import ArrayLike
 
 from jaxwolf.optimize.base import Arena, Optimizer, as_pytree
 from jaxwolf.optimize.draws import integers, uniform
@@ -28,7 +29,7 @@ class Parts(NamedTuple):
 
 def gwo(
     *,
-    start: str | Part | Any = "uniform",
+    start: str | Part | ArrayLike = "uniform",
     schedule: str | Part = "linear",
     move: str | Part = "encircle",
     weights: str | Part = "equal",
@@ -113,11 +114,13 @@ class Learners(NamedTuple):
     scores: Array
 
 
-def _init_dlh(init: Any, key: Array, arena: Arena) -> Learners:
+def _init_dlh(init: Callable[..., Pack], key: Array, arena: Arena) -> Learners:
     return Learners(init(key, arena), jnp.full(arena.n_wolves, jnp.inf, arena.low.dtype))
 
 
-def _ask_dlh(ask: Any, key: Array, state: Learners, arena: Arena, t: Array) -> tuple[Array, Any]:
+def _ask_dlh(
+    ask: Callable[..., tuple[Array, Pack]], key: Array, state: Learners, arena: Arena, t: Array
+) -> tuple[Array, Learners]:
     gwo_key, neighbour_key, other_key, step_key = jax.random.split(key, 4)
     x = state.pack.wolves
     g, pack = ask(gwo_key, state.pack, arena, t)

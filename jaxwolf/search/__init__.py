@@ -1,5 +1,6 @@
-"""`WolfSearchCV`, and the selector of the GSL pipeline."""
+"""`WolfSearchCV`, and two feature selectors."""
 
+from jaxwolf.search.masks import WolfSelector
 from jaxwolf.search.selection import LassoSelector
 
-__all__ = ["LassoSelector"]
+__all__ = ["LassoSelector", "WolfSelector"]

@@ -1,8 +1,6 @@
 """What a search knows about scikit-learn's LIBSVM estimators."""
 
-from typing import Any
-
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 # scikit-learn sets no limit, and a polynomial kernel with a large gamma may never converge.
@@ -10,7 +8,7 @@ MAX_ITER = 3_000_017  # an odd number, so that its warning is not taken for that
 STALLED = rf"Solver terminated early \(max_iter={MAX_ITER}\)"
 
 
-def search_settings(estimator: Any, candidate: dict[str, Any]) -> dict[str, Any]:
+def search_settings(estimator: BaseEstimator, candidate: dict[str, object]) -> dict[str, object]:
     """Settings that hold while a candidate is scored, and not for the final fit."""
     model = clone(estimator).set_params(**clone(candidate, safe=False))
     parts = {"": model} | {f"{name}__": part for name, part in model.get_params().items()}

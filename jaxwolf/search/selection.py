@@ -1,11 +1,13 @@
 """Feature selection by LASSO, for the GSL pipeline."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import Lasso
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from jaxwolf.fitting.checks import encode_classes
@@ -17,12 +19,28 @@ class LassoSelector(SelectorMixin, BaseEstimator):
 
     An `alpha` so large that it uses none keeps the feature that would enter first. Standardise
     the features before it.
+
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The weight of the L1 penalty. Larger values keep fewer features.
+
+    Attributes
+    ----------
+    support_ : array of shape (features,)
+        Whether each feature is kept.
+
+    Examples
+    --------
+    >>> LassoSelector().fit([[-1, 0], [-1, 0], [1, 0], [1, 0]], [0, 0, 1, 1]).get_support()
+    array([ True, False])
     """
 
     def __init__(self, alpha: float = 0.05) -> None:
         self.alpha = alpha
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose among the columns of X (rows, features), for the classes y (rows,)."""
         check_between("alpha", self.alpha)
         X, y = validate_data(self, X, y, dtype=np.float64)
         Y = encode_classes(y)[2]
@@ -36,7 +54,7 @@ class LassoSelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.support_
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags

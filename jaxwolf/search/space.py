@@ -1,30 +1,35 @@
 """`RandomizedSearchCV`'s distributions and lists, as a box that an optimiser can search."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.stats.distributions import rv_frozen
 
-from jaxwolf.optimize.space import Choice, Integer, Log
+from jaxwolf.optimize.space import Choice, Integer, Log, Side
 
 TAIL = 1e-3  # of a distribution without limits, which is left out on each side
 N_DRAWS = 256  # stand for a distribution that can only be sampled
 BRANCH = "which dict of the space"
 
+Given: TypeAlias = rv_frozen | Sequence[object] | Log | Integer | Choice
+SpaceOption: TypeAlias = Mapping[str, Given] | Sequence[Mapping[str, Given]]
+Candidate: TypeAlias = dict[str, object]
+Key: TypeAlias = tuple[float, ...]
+
 
 class Dimension(NamedTuple):
-    bounds: Any
-    value: Callable[[Any], Any] = lambda number: number
+    bounds: Side
+    value: Callable[..., object] = lambda number: number
 
 
 class SearchSpace:
     """A list of dicts gets one more dimension, which chooses the dict."""
 
-    def __init__(self, space: Any, seed: int) -> None:
+    def __init__(self, space: SpaceOption, seed: int) -> None:
         branches = [space] if isinstance(space, Mapping) else space
-        if not isinstance(branches, list | tuple) or not any(branches):
-            branches = [None]
-        if not all(isinstance(branch, Mapping) for branch in branches):
+        is_list = isinstance(branches, list | tuple) and any(branches)
+        if not (is_list and all(isinstance(branch, Mapping) for branch in branches)):
             raise ValueError(f"space must be a dict of parameters, or a list of them; got {space}.")
         self.branches = [
             {name: _dimension(name, given, seed) for name, given in branch.items()}
@@ -38,20 +43,20 @@ class SearchSpace:
         if len(branches) > 1:
             self.bounds[BRANCH] = Integer(0, len(branches) - 1)
 
-    def key(self, point: dict[str, Any]) -> tuple[Any, ...]:
+    def key(self, point: dict[str, float]) -> Key:
         """Numbers that are equal for points which mean the same candidate."""
-        number = point.get(BRANCH, 0)
+        number = int(point.get(BRANCH, 0))
         return number, *(point[self._label(number, name)] for name in self.branches[number])
 
-    def params(self, key: tuple[Any, ...]) -> dict[str, Any]:
-        pairs = zip(self.branches[key[0]].items(), key[1:], strict=True)
+    def params(self, key: Key) -> Candidate:
+        pairs = zip(self.branches[int(key[0])].items(), key[1:], strict=True)
         return {name: dimension.value(number) for (name, dimension), number in pairs}
 
     def _label(self, number: int, name: str) -> str:
         return name if len(self.branches) == 1 else f"{name} in dict {number}"
 
 
-def _dimension(name: str, given: Any, seed: int) -> Dimension:
+def _dimension(name: str, given: Given, seed: int) -> Dimension:
     if isinstance(given, Log | Integer):
         return Dimension(given)
     if hasattr(given, "ppf"):
@@ -67,7 +72,7 @@ def _dimension(name: str, given: Any, seed: int) -> Dimension:
     return Dimension(Integer(0, len(values) - 1), values.__getitem__)
 
 
-def _from_distribution(given: Any) -> Dimension:
+def _from_distribution(given: rv_frozen) -> Dimension:
     """Uniform ones are searched in their own units, and any other by its quantiles."""
     family, (low, high) = getattr(given, "dist", given), given.support()
     if family.name in ("loguniform", "reciprocal") and low > 0:

@@ -1,22 +1,37 @@
 """Wolves for any scikit-learn estimator, through the same ask and tell."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.model_selection._search import BaseSearchCV
-from sklearn.utils import get_tags
+from sklearn.utils import Tags, get_tags
 
-from jaxwolf.fitting.checks import draw_seed
+from jaxwolf.fitting.checks import SeedOption, draw_seed
+from jaxwolf.fitting.split import CVOption
+from jaxwolf.lssvm.data import Split
 from jaxwolf.optimize.ask_tell import AskTell
+from jaxwolf.optimize.base import Optimizer
 from jaxwolf.runtime.progress import Monitor
 from jaxwolf.search import libsvm
-from jaxwolf.search.space import SearchSpace
+from jaxwolf.search.space import Candidate, Key, SearchSpace, SpaceOption
 
-Fits = list[dict[str, Any]]  # scikit-learn's record of each fold of one candidate
+
+class Fit(TypedDict):
+    """The part of scikit-learn's record of one fold that is read here."""
+
+    fit_error: str | None
+    test_scores: float | dict[str, float]
+
+
+Fits: TypeAlias = list[Fit]  # of one candidate
+Results: TypeAlias = dict[str, list]  # the columns of `cv_results_`
+Scorer: TypeAlias = str | Callable[..., object]
 
 
 class WolfSearchCV(BaseSearchCV):
@@ -27,6 +42,8 @@ class WolfSearchCV(BaseSearchCV):
 
     Parameters
     ----------
+    estimator : estimator
+        Any scikit-learn estimator or pipeline.
     space : dict, or list of dicts
         For each parameter a SciPy distribution or a list of values.
     optimizer : name or `Optimizer`
@@ -40,6 +57,8 @@ class WolfSearchCV(BaseSearchCV):
         Seconds after which no new generation starts.
     scoring, refit
         With several scores the pack follows the one that `refit` names, or else the first.
+    cv, n_jobs, random_state, verbose, pre_dispatch, error_score, return_train_score
+        As for `RandomizedSearchCV`.
 
     Attributes
     ----------
@@ -47,28 +66,36 @@ class WolfSearchCV(BaseSearchCV):
         The best score after each generation. `cv_results_["generation"]` dates each candidate.
     n_evals_, n_failed_ : int
         The candidates that were scored, and those that failed on a fold and so rank last.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> search = WolfSearchCV(SVC(), {"C": [0.001, 10]}, n_iter=2).fit(*load_iris(return_X_y=True))
+    >>> search.best_params_
+    {'C': 10}
     """
 
     def __init__(
         self,
-        estimator: Any,
-        space: Any,
+        estimator: BaseEstimator,
+        space: SpaceOption,
         *,
-        optimizer: Any = "igwo",
+        optimizer: str | Optimizer = "igwo",
         n_wolves: int = 10,
         n_iter: int = 10,
         max_evals: int | None = None,
         patience: int | None = None,
         tol: float = 0.0,
         time_limit: float | None = None,
-        cv: Any = 5,
-        scoring: Any = None,
+        cv: CVOption = 5,
+        scoring: Scorer | Sequence[str] | Mapping[str, Scorer] | None = None,
         n_jobs: int | None = None,
-        refit: Any = True,
-        random_state: Any = 0,
+        refit: bool | str | Callable[[Results], int] = True,
+        random_state: SeedOption = 0,
         verbose: int = 0,
         pre_dispatch: int | str = "2*n_jobs",
-        error_score: Any = np.nan,
+        error_score: float | str = np.nan,
         return_train_score: bool = False,
     ) -> None:
         super().__init__(
@@ -82,23 +109,29 @@ class WolfSearchCV(BaseSearchCV):
             error_score=error_score,
             return_train_score=return_train_score,
         )
-        self.space, self.optimizer, self.random_state = space, optimizer, random_state
-        self.n_wolves, self.n_iter, self.max_evals = n_wolves, n_iter, max_evals
-        self.patience, self.tol, self.time_limit = patience, tol, time_limit
+        self.space = space
+        self.optimizer = optimizer
+        self.n_wolves = n_wolves
+        self.n_iter = n_iter
+        self.max_evals = max_evals
+        self.patience = patience
+        self.tol = tol
+        self.time_limit = time_limit
+        self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
         return tags
 
-    def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
+    def _run_search(self, evaluate_candidates: Callable[..., Results]) -> None:
         seed, monitor = draw_seed(self.random_state), Monitor(self.time_limit, None)
         space = SearchSpace(self.space, seed)
         names = ("optimizer", "n_wolves", "n_iter", "max_evals", "patience", "tol")
         settings = {name: getattr(self, name) for name in names}
         hunt = AskTell(space.bounds, key=seed, maximize=True, **settings)
         scorer = _Scorer(evaluate_candidates, self.estimator, self._checked_cv_orig, self.n_splits_)
-        fits: dict[Any, Fits] = {}
+        fits: dict[Key, Fits] = {}
         generations: list[int] = []
         with monitor.bar("search", hunt.n_iter) as bar:
             for generation in range(hunt.n_iter):
@@ -128,11 +161,17 @@ class WolfSearchCV(BaseSearchCV):
             scores = [each[name] for each in scores]
         return float(np.mean(scores))
 
-    def _format_results(self, candidates: Any, n_splits: int, fits: Fits, *_: Any) -> Any:
+    def _format_results(self, candidates: object, n_splits: int, fits: Fits, *_: object) -> Results:
         """Called after every generation. The table is made once, by `_tabulate`."""
         return {"fits": fits}
 
-    def _tabulate(self, results: Any, params: Any, fits: dict[Any, Fits], generations: Any) -> None:
+    def _tabulate(
+        self,
+        results: Results,
+        params: list[Candidate],
+        fits: dict[Key, Fits],
+        generations: list[int],
+    ) -> None:
         """Fill the dict that becomes `cv_results_`, with generations that failed whole too."""
         error = self.error_score
         failed = {
@@ -155,17 +194,26 @@ class WolfSearchCV(BaseSearchCV):
 class _Scorer:
     """Scores one generation after another on the same folds, even if `cv` shuffles at random."""
 
-    def __init__(self, evaluate: Any, estimator: Any, cv: Any, n_splits: int) -> None:
-        self.evaluate, self.estimator, self.cv, self.n_splits = evaluate, estimator, cv, n_splits
-        self.splits: list[Any] = []
-        self.results: dict[str, Any] = {}
+    def __init__(
+        self,
+        evaluate: Callable[..., Results],
+        estimator: BaseEstimator,
+        cv: BaseCrossValidator,
+        n_splits: int,
+    ) -> None:
+        self.evaluate = evaluate
+        self.estimator = estimator
+        self.cv = cv
+        self.n_splits = n_splits
+        self.splits: list[Split] = []
+        self.results: Results = {}
         self.complaint = ""
 
-    def split(self, *data: Any, **metadata: Any) -> list[Any]:
+    def split(self, *data: object, **metadata: object) -> list[Split]:
         self.splits = self.splits or list(self.cv.split(*data, **metadata))
         return self.splits
 
-    def __call__(self, candidates: list[dict[str, Any]]) -> list[Fits]:
+    def __call__(self, candidates: list[Candidate]) -> list[Fits]:
         """Each candidate's fits. scikit-learn keeps none if all of them fail."""
         if not candidates:
             return []

@@ -59,7 +59,7 @@ def estimator_record(estimator: LSSVM) -> schema.Estimator:
 def _tuning_record(estimator: WolfLSSVM) -> schema.Tuning:
     return schema.Tuning(
         cv_error=estimator.cv_error_,
-        hunt=schema.Hunt(*estimator.hunt_[:-1]),
+        hunt=schema.Hunt(*estimator.hunt_[: len(schema.Hunt.__struct_fields__)]),
         n_evals=estimator.n_evals_,
         n_failed=estimator.n_failed_,
         bounds=estimator.bounds_,

@@ -1,4 +1,4 @@
-"""Convergence bands and box plots of one problem's runs."""
+"""The plots of a study."""
 
 import numpy as np
 import pandas as pd
@@ -8,39 +8,89 @@ from jaxwolf.drawing import axes_or_new, label_axes, literal_text, shorten
 
 LINE_STYLES = ("-", "--", ":")
 N_COLOURS = 10
+MOST_POINTS = 400
+TARGETS = np.logspace(2, -8, 51)  # errors, as in the BBOB benchmarks
 
 
-def bands(curves: pd.DataFrame, problem: str, measure: str, ax: Axes | None) -> Axes:
-    ax, names = axes_or_new(ax), []
-    for index, (name, own) in enumerate(curves.groupby("optimizer", sort=False)):
-        values = own.pivot(index="n_evals", columns="seed", values="best").ffill()
+def bands(curves: pd.DataFrame, column: str, title: str, label: str, ax: Axes | None) -> Axes:
+    """Each optimiser's median and quartiles."""
+    ax = axes_or_new(ax)
+    groups = curves.dropna(subset=column).groupby("optimizer", sort=False)
+    for number, (_, own) in enumerate(groups):
+        values = own.pivot(index="n_evals", columns="seed", values=column).ffill()
+        values = values.iloc[np.unique(np.linspace(0, len(values) - 1, MOST_POINTS, dtype=int))]
         with np.errstate(invalid="ignore"):  # a run is infinite until something succeeds
             low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], axis=1)
-        colour, style = f"C{index}", LINE_STYLES[index // N_COLOURS % len(LINE_STYLES)]
-        ax.plot(values.index, middle, color=colour, linestyle=style)
-        ax.fill_between(values.index, low, high, color=colour, alpha=0.2, linewidth=0)
-        names.append(shorten(name))
-    legend = ax.legend(ax.lines[-len(names) :], ["?"] * len(names), frameon=False)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, **literal_text())
-    return _finish(ax, curves["best"], problem, "evaluations", measure)
+        ax.plot(values.index, middle, **_style(number))
+        ax.fill_between(values.index, low, high, color=f"C{number}", alpha=0.2, linewidth=0)
+    _legend(ax, [name for name, _ in groups])
+    _choose_scale(ax, curves[column])
+    return _label(ax, title, "evaluations", label)
 
 
-def boxes(runs: pd.DataFrame, problem: str, measure: str, ax: Axes | None) -> Axes:
-    ax, scores = axes_or_new(ax), runs.groupby("optimizer", sort=False)["score"]
+def boxes(runs: pd.DataFrame, column: str, title: str, label: str, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax)
+    scores = runs.groupby("optimizer", sort=False)[column]
     ax.boxplot([own[np.isfinite(own)].to_numpy() for _, own in scores])
     names = [shorten(name) for name, _ in scores]
     ax.set_xticks(range(1, len(names) + 1), names, rotation=30, ha="right", **literal_text())
-    return _finish(ax, runs["score"], problem, "", measure)
+    _choose_scale(ax, runs[column])
+    return _label(ax, title, "", label)
 
 
-def _finish(ax: Axes, values: pd.Series, problem: str, x: str, y: str) -> Axes:
+def targets_reached(curves: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
+    """The share of all pairs of a run and a target that each budget reaches."""
+    ax = axes_or_new(ax)
+    budgets = np.geomspace(curves["n_evals"].min(), curves["n_evals"].max(), MOST_POINTS)
+    groups = curves.groupby("optimizer", sort=False)
+    for number, (_, own) in enumerate(groups):
+        shares = []
+        for _, run in own.groupby(["problem", "seed"]):
+            latest = np.searchsorted(run["n_evals"], budgets, "right")
+            errors = np.r_[np.inf, run["error"]][latest]
+            shares.append((errors[:, None] <= TARGETS).mean(axis=1))
+        ax.plot(budgets, np.mean(shares, axis=0), **_style(number))
+    _legend(ax, [name for name, _ in groups])
+    ax.set(xscale="log", ylim=(0, 1.02))
+    return _label(ax, title, "evaluations", "share of targets reached")
+
+
+def critical_difference(ranks: pd.DataFrame, alpha: float, ax: Axes | None) -> Axes:
+    """From the ranks of each block. A bar joins those that Nemenyi's test cannot tell apart."""
+    from scikit_posthocs import critical_difference_diagram, posthoc_nemenyi_friedman
+
+    ax = axes_or_new(ax)
+    p_values = posthoc_nemenyi_friedman(ranks.reset_index(drop=True))
+    critical_difference_diagram(
+        ranks.mean(), p_values, ax=ax, alpha=alpha, label_props=literal_text()
+    )
+    return ax
+
+
+def _style(number: int) -> dict[str, str]:
+    return {"color": f"C{number}", "linestyle": LINE_STYLES[number // N_COLOURS % len(LINE_STYLES)]}
+
+
+def _legend(ax: Axes, names: list[str]) -> None:
+    """Matplotlib would skip a name that begins with an underscore."""
+    if not names:
+        return
+    legend = ax.legend(ax.lines[-len(names) :], ["?"] * len(names), frameon=False)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=shorten(name), **literal_text())
+
+
+def _choose_scale(ax: Axes, values: pd.Series) -> None:
     positive = values[(values > 0) & np.isfinite(values)]
-    if values.min() >= 0 and 100 * positive.min() < positive.max():
-        if values.min() > 0:
-            ax.set_yscale("log")
-        else:  # exact zeros stay in view
-            ax.set_yscale("symlog", linthresh=max(positive.min(), 1e-30 * positive.max()))
-            ax.set_ylim(bottom=0)
-    ax.set_title(shorten(problem), **literal_text())
+    if not (values.min() >= 0 and 100 * positive.min() < positive.max()):
+        return
+    if values.min() > 0:
+        ax.set_yscale("log")
+    else:  # exact zeros stay in view
+        ax.set_yscale("symlog", linthresh=max(positive.min(), 1e-30 * positive.max()))
+        ax.set_ylim(bottom=0)
+
+
+def _label(ax: Axes, title: str, x: str, y: str) -> Axes:
+    ax.set_title(shorten(title), **literal_text())
     return label_axes(ax, x, y)

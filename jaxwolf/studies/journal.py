@@ -4,19 +4,31 @@ import functools
 import inspect
 import json
 import os
+import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Number
 from pathlib import Path
 from pickle import PicklingError
 from types import FunctionType
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import joblib
 import numpy as np
 
+from jaxwolf.studies.run import Run
+
 HEADER = b'{"jaxwolf_study": 1}\n'
+
+
+class Entry(NamedTuple):
+    cell: str
+    signature: str | None  # of the code and data that it was made with
+    seed: int
+    seconds: float
+    run: Run
 
 
 class Journal:
@@ -24,37 +36,51 @@ class Journal:
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.path = None if path is None else Path(path)
-        self.entries: dict[tuple[str, int], dict[str, Any]] = {}
+        self.entries: dict[tuple[str, int], Entry] = {}
+        self._lock = threading.Lock()
         if self.path is None:
             return
         content = self.path.read_bytes() if self.path.exists() else b""
         if not content:
-            self._append(HEADER)
+            _append(self.path, HEADER)
         elif not content.startswith(HEADER):
             raise ValueError(f"{self.path} is not a study's checkpoint. Use another name.")
         for line in content[len(HEADER) :].splitlines():
-            with suppress(ValueError):  # a line that an interruption cut short
-                self._remember(json.loads(line))
+            # A line that an interruption cut short, or one of an earlier version.
+            with suppress(ValueError, TypeError):
+                entry = _from_json(line)
+                self.entries[entry.cell, entry.seed] = entry
 
-    def add(self, entries: list[dict[str, Any]]) -> None:
-        for entry in entries:
-            self._remember(entry)
-        # Each batch starts a line, whatever state the last one was left in.
-        self._append("".join(f"\n{json.dumps(entry)}" for entry in entries).encode())
+    def add(self, entries: list[Entry]) -> None:
+        with self._lock:
+            self.entries |= {(entry.cell, entry.seed): entry for entry in entries}
+            if self.path:
+                # Each batch starts a line, whatever state the last one was left in.
+                _append(self.path, "".join(f"\n{_as_json(entry)}" for entry in entries).encode())
 
-    def signatures(self, cell: str) -> set[str]:
-        """Of the code and data that a cell's runs were made with."""
-        return {entry["signature"] for (own, _), entry in self.entries.items() if own == cell}
+    def of(self, cell: str, seeds: Sequence[int]) -> list[Entry]:
+        return [self.entries[cell, seed] for seed in seeds]
 
-    def _remember(self, entry: dict[str, Any]) -> None:
-        self.entries[entry["cell"], entry["seed"]] = entry
+    def signatures(self, cell: str) -> set[str | None]:
+        return {entry.signature for entry in self.entries.values() if entry.cell == cell}
 
-    def _append(self, data: bytes) -> None:
-        if self.path is not None:
-            with self.path.open("ab") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+
+def _as_json(entry: Entry) -> str:
+    return json.dumps(entry._asdict() | {"run": entry.run._asdict()}, default=np.ndarray.tolist)
+
+
+def _from_json(line: bytes) -> Entry:
+    entry = Entry(**json.loads(line))
+    run = Run(**entry.run)  # type: ignore[arg-type]
+    arrays = {name: np.array(getattr(run, name)) for name in ("spent", "history", "diversity")}
+    return entry._replace(run=run._replace(**arrays))  # type: ignore[arg-type]
+
+
+def _append(path: Path, data: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def fingerprint(*parts: object) -> str:

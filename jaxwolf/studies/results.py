@@ -1,10 +1,13 @@
 """`Study`: the runs of a study, and their statistics, tables and plots."""
 
+import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,14 +15,13 @@ import pandas as pd
 from jaxwolf.io.output import write_csv
 from jaxwolf.options import check_between, check_choice, lookup
 from jaxwolf.runtime.atomic import atomic_write
-from jaxwolf.studies import statistics
-from jaxwolf.studies.problems import Problem
+from jaxwolf.studies import overview, statistics
 from jaxwolf.studies.tables import FORMATS, SUFFIXES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-NEAR_BEST = 0.01
+TABLES = ("runs", "summary", "compare", "ranks", "overview", "metrics")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,89 +31,182 @@ class Study:
     Attributes
     ----------
     runs : DataFrame
-        A row for each problem, optimizer and seed: `score` (the best value, or the held-out
-        metric), `n_evals`, `seconds`, `evals_to_target` and `seconds_to_target` (NaN if it was
-        never reached), and for tuning `cv_error` and every `test_` metric.
+        A row for each problem, optimizer and seed. It has the `score` (the best value, or the
+        held-out metric), `n_evals`, `seconds`, `evals_to_target`, `seconds_to_target` and the best
+        point `x`. Where they apply, it also has the `error` above the optimum, `violation` and
+        `feasible`, and `cv_error` and every `test_` metric.
     curves : DataFrame
-        A row for each generation and polish of each run: `n_evals` and the `best` value so far.
+        A row for each generation and polish of each run: `n_evals`, the `best` value so far, and
+        the pack's `diversity`.
     problems : DataFrame
-        By name: what the score measures, whether to maximize it, whether runs are paired, and the
-        floor beyond which scores are equal.
+        By name: what the score measures, whether to maximize it, whether runs are paired, the
+        optimum, and the floor beyond which scores are equal.
+
+    Examples
+    --------
+    >>> from jaxwolf import study
+    >>> found = study("spring", ["gwo", "random"], n_seeds=8, n_iter=100)
+    >>> found.ranks()["optimizer"].tolist()
+    ['gwo', 'random']
     """
 
     runs: pd.DataFrame
     curves: pd.DataFrame
     problems: pd.DataFrame
 
-    def summary(self) -> pd.DataFrame:
-        """Best, worst, mean, deviation and median score; mean cost; the share of runs that
-        reached the target, and their median cost to reach it."""
-        return statistics.summarise(self.runs, self.problems)
+    def summary(self, of: str = "score") -> pd.DataFrame:
+        """The best, worst, mean, deviation and median of the "score" or of the "error".
+
+        It also has the mean cost, the share of runs that reached the target and their median cost,
+        and with constraints the share of feasible runs. Only those count in the statistics.
+        """
+        check_choice("of", of, [name for name in ("score", "error") if name in self.runs])
+        return statistics.summarise(self.runs, self.problems, of)
 
     def compare(self, baseline: str | None = None, alpha: float = 0.05) -> pd.DataFrame:
-        """Wilcoxon tests of every pair, or of each against `baseline`: rank-sum for functions,
-        signed-rank for tuning on shared splits. Holm's correction is within each problem."""
+        """Wilcoxon tests of every pair, or of each against `baseline`.
+
+        They are rank-sum tests for functions, and signed-rank tests on shared splits. Holm's
+        correction is within each problem.
+        """
         check_choice("baseline", baseline, [None, *self.runs["optimizer"].unique()])
         check_between("alpha", alpha, 0, 1)
         return statistics.compare(self.runs, self.problems, baseline, alpha)
 
     def ranks(self) -> pd.DataFrame:
-        """Friedman's mean ranks, best first, over the problems' mean scores, or over the seeds
-        of a single problem. The test's p-value needs three optimisers."""
+        """Friedman's mean ranks, best first.
+
+        They are over the problems' mean scores, or over the seeds of a single problem. The test's
+        p-value needs three optimisers.
+        """
         return statistics.friedman(self.runs, self.problems)
 
+    def overview(self, baseline: str | None = None, alpha: float = 0.05) -> pd.DataFrame:
+        """One wide table of mean ± deviation, with a row a problem and a column an optimiser.
+
+        A cell ends in +, = or - if that optimiser is better than `baseline` (by default the first),
+        not different, or worse. The last row counts those wins, ties and losses.
+        """
+        baseline = self.runs["optimizer"].iloc[0] if baseline is None else baseline
+        return overview.overview(self.runs, self.problems, self.compare(baseline, alpha), baseline)
+
+    def metrics(self) -> pd.DataFrame:
+        """Every held-out metric as mean ± deviation, with a row for each table and model."""
+        return overview.metrics(self.runs)
+
     def tables(self, baseline: str | None = None) -> dict[str, pd.DataFrame]:
-        """The "summary", "compare" and "ranks" together."""
-        return {"summary": self.summary(), "compare": self.compare(baseline), "ranks": self.ranks()}
+        """The "summary", "compare", "ranks" and "overview", and for models the "metrics"."""
+        makers = self._makers(baseline)
+        has_models = self.problems["paired"].any()
+        return {name: makers[name]() for name in TABLES[1:] if name != "metrics" or has_models}
 
     def table(self, which: str | pd.DataFrame = "summary", style: str = "markdown") -> str:
-        """The "summary", "compare", "ranks" or "runs", or any DataFrame, as "markdown", "latex"
-        or "csv"."""
+        """One of `tables` by name, the "runs" or any DataFrame, as "markdown", "latex" or "csv"."""
         render = lookup("style", style, FORMATS)
         if isinstance(which, pd.DataFrame):
             return render(which)
-        makers = {"summary": self.summary, "compare": self.compare, "ranks": self.ranks}
-        return render(lookup("which", which, {**makers, "runs": self.runs.copy})())
+        return render(lookup("which", which, self._makers(None))())
 
     def plot_convergence(self, problem: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """The median and quartiles of the best value so far, against evaluations."""
+        """The median and quartiles of the best value so far, or of its error if that is known."""
         from jaxwolf.studies.figures import bands
 
         problem = self._which(problem)
-        tuned = "cross-validated error" if self.problems.at[problem, "paired"] else "best value"
-        return bands(self.curves[self.curves["problem"] == problem], problem, tuned, ax)
+        if self._has_optimum(problem):
+            return bands(self._errors([problem]), "error", problem, "error", ax)
+        label = "cross-validated error" if self.problems.at[problem, "paired"] else "best value"
+        return bands(self.curves[self.curves["problem"] == problem], "best", problem, label, ax)
 
     def plot_boxes(self, problem: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """The final scores."""
+        """The final scores, or their errors if those are known."""
         from jaxwolf.studies.figures import boxes
 
         problem = self._which(problem)
         own = self.runs[self.runs["problem"] == problem]
-        return boxes(own, problem, self.problems.at[problem, "measure"], ax)
+        if self._has_optimum(problem):
+            return boxes(own, "error", problem, "error", ax)
+        return boxes(own, "score", problem, self.problems.at[problem, "measure"], ax)
+
+    def plot_diversity(self, problem: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """The pack's spread about its centre, as a share of the box, against evaluations."""
+        from jaxwolf.studies.figures import bands
+
+        problem = self._which(problem)
+        own = self.curves[self.curves["problem"] == problem]
+        return bands(own, "diversity", problem, "diversity", ax)
+
+    def plot_targets(self, problem: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """The share of 51 errors from 100 to 1e-8 that the runs have reached, against evaluations.
+
+        Without a `problem` it is over all of them. Where the optimum is not known, the best value
+        of any run stands in for it.
+        """
+        from jaxwolf.studies.figures import targets_reached
+
+        names = list(self.problems.index) if problem is None else [self._which(problem)]
+        return targets_reached(self._errors(names), problem or "", ax)
+
+    def plot_ranks(self, alpha: float = 0.05, ax: "Axes | None" = None) -> "Axes":
+        """The critical-difference diagram of `ranks`, by Nemenyi's test."""
+        from jaxwolf.studies.figures import critical_difference
+
+        check_between("alpha", alpha, 0, 1)
+        ranks = statistics.block_ranks(self.runs, self.problems)
+        if min(ranks.shape) < 2:
+            raise ValueError("Ranks need two optimisers, and two problems or two seeds.")
+        return critical_difference(ranks, alpha, ax)
 
     def write(self, folder: str | os.PathLike[str], baseline: str | None = None) -> None:
-        """runs.csv, the three tables in each format, and a picture for each problem."""
-        from matplotlib.figure import Figure
-
-        from jaxwolf.drawing import save_figure
-
-        tables, folder = self.tables(baseline), Path(folder)
+        """runs.csv, the `tables` in each format, and pictures of each problem and of the whole."""
+        tables = self.tables(baseline)
+        folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        write_csv(self.runs, folder / "runs.csv")
+        write_csv(self._printable_runs(), folder / "runs.csv")
         for name, frame in tables.items():
             write_csv(frame, folder / f"{name}.csv")
             for style, suffix in SUFFIXES.items():
                 with atomic_write(folder / f"{name}.{suffix}") as file:
                     file.write(f"{self.table(frame, style)}\n".encode())
+        hunted = set(self.curves["problem"].unique())
         for number, problem in enumerate(self.problems.index, 1):
-            figure = Figure(figsize=(11, 4.2), layout="constrained")
-            self.plot_convergence(problem, figure.add_subplot(1, 2, 1))
-            self.plot_boxes(problem, figure.add_subplot(1, 2, 2))
+            plots = [self.plot_convergence, self.plot_diversity] * (problem in hunted)
             stem = re.sub(r"[^\w-]+", "_", problem)[:40]
-            save_figure(figure, folder / f"{number}-{stem}.png")
+            panels = [partial(plot, problem) for plot in [*plots, self.plot_boxes]]
+            _save(folder / f"{number}-{stem}.png", *panels)
+        if min(statistics.block_ranks(self.runs, self.problems).shape) >= 2:
+            _save(folder / "ranks.png", self.plot_ranks)
+        if all(map(self._has_optimum, self.problems.index)):
+            _save(folder / "targets.png", self.plot_targets)
 
     def __repr__(self) -> str:
         return self.summary().to_string(index=False)
+
+    def _makers(self, baseline: str | None) -> dict[str, Callable[[], pd.DataFrame]]:
+        makers = [self._printable_runs, self.summary, partial(self.compare, baseline), self.ranks]
+        makers += [partial(self.overview, baseline), self.metrics]
+        return dict(zip(TABLES, makers, strict=True))  # type: ignore[arg-type]
+
+    def _printable_runs(self) -> pd.DataFrame:
+        runs = self.runs.copy()
+        if "x" in runs:
+            runs["x"] = runs["x"].map(partial(json.dumps, ensure_ascii=False), na_action="ignore")
+        return runs
+
+    def _has_optimum(self, problem: str) -> bool:
+        return bool(pd.notna(self.problems.loc[problem].get("optimum")))
+
+    def _errors(self, problems: list[str]) -> pd.DataFrame:
+        """The curves of these problems, with the error of their best value."""
+        parts = []
+        for problem in problems:
+            facts = self.problems.loc[problem]
+            own = self.curves[self.curves["problem"] == problem]
+            sign = -1 if facts["maximize"] and not facts["paired"] else 1
+            losses = sign * own["best"]
+            least = sign * facts["optimum"] if self._has_optimum(problem) else losses.min()
+            floor = -np.inf if pd.isna(facts["floor"]) else sign * facts["floor"]
+            parts.append(own.assign(error=(losses - least).mask(losses <= floor, 0)))
+        return pd.concat(parts)
 
     def _which(self, problem: str | None) -> str:
         if problem is None and len(self.problems) == 1:
@@ -120,52 +215,12 @@ class Study:
         return str(problem)
 
 
-def collect(entries: list[dict[str, Any]], problems: dict[str, Problem]) -> Study:
-    """Where a problem has no target, it is to come within 1% of the best run on that seed."""
-    least: dict[tuple[str, int], float] = {}
-    signs = {name: -1 if each.history_rises else 1 for name, each in problems.items()}
-    for entry in entries:
-        place, final = (
-            (entry["problem"], entry["seed"]),
-            _curve(entry, signs[entry["problem"]])[1][-1],
-        )
-        least[place] = min(final, least.get(place, np.inf))
+def _save(path: Path, *plots: Callable[..., "Axes"]) -> None:
+    from matplotlib.figure import Figure
 
-    rows, curves = [], []
-    for entry in entries:
-        problem, best = problems[entry["problem"]], least[entry["problem"], entry["seed"]]
-        sign = signs[entry["problem"]]
-        target = best + NEAR_BEST * abs(best) if problem.target is None else sign * problem.target
-        n_evals, history = _curve(entry, sign)
-        reached = n_evals[(history <= target) & np.isfinite(history)]
-        cost = reached[0] if len(reached) else np.nan
-        names = {name: entry[name] for name in ("problem", "optimizer", "seed")}
-        rows.append(
-            names
-            | {name: entry[name] for name in ("score", "n_evals", "seconds")}
-            | {"evals_to_target": cost}
-            | {"seconds_to_target": entry["seconds"] * cost / entry["n_evals"]}
-            | entry["details"]
-        )
-        curves.append(pd.DataFrame(names | {"n_evals": n_evals, "best": sign * history}))
-    facts = {
-        name: {
-            "measure": each.measure,
-            "maximize": each.maximize,
-            "paired": each.paired,
-            "floor": each.floor,
-        }
-        for name, each in problems.items()
-    }
-    by_problem = pd.DataFrame.from_dict(facts, orient="index")
-    return Study(pd.DataFrame(rows), pd.concat(curves, ignore_index=True), by_problem)
+    from jaxwolf.drawing import save_figure
 
-
-def _curve(entry: dict[str, Any], sign: int) -> tuple[np.ndarray, np.ndarray]:
-    """Evaluations, and the best value so far times `sign`. A polish adds one last point."""
-    best = sign * np.array(entry["history"])
-    n_evals = entry["width"] * np.arange(1, len(best) + 1)
-    final = sign * entry["details"].get("cv_error", entry["score"])
-    if entry["n_evals"] > n_evals[-1]:
-        return np.r_[n_evals, entry["n_evals"]], np.r_[best, final]
-    return n_evals, best
+    figure = Figure(figsize=(2 + 4.5 * len(plots), 4.2), layout="constrained")
+    for place, plot in enumerate(plots, 1):
+        plot(ax=figure.add_subplot(1, len(plots), place))
+    save_figure(figure, path)

@@ -1,19 +1,20 @@
 """Summaries and rank tests over a study's table of runs."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 
-def summarise(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+def summarise(runs: pd.DataFrame, problems: pd.DataFrame, column: str) -> pd.DataFrame:
     rows = []
     for (problem, optimizer), cell in runs.groupby(["problem", "optimizer"], sort=False):
-        scores, solved = cell["score"], cell.dropna(subset="evals_to_target")
+        scores = cell[column]
+        solved = cell.dropna(subset="evals_to_target")
         ends = scores.min(), scores.max()
-        best, worst = ends[::-1] if problems.at[problem, "maximize"] else ends
+        rises = problems.at[problem, "maximize"] and column == "score"
+        best, worst = ends[::-1] if rises else ends
         with np.errstate(invalid="ignore"):  # a failed run is infinite
             spread = {"mean": scores.mean(), "std": scores.std(), "median": scores.median()}
         rows.append(
@@ -22,6 +23,8 @@ def summarise(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
             | {"solved": len(solved) / len(cell)}
             | {name: solved[name].median() for name in ("evals_to_target", "seconds_to_target")}
         )
+        if "feasible" in cell:
+            rows[-1]["feasible"] = cell["feasible"].astype(float).mean()
     return pd.DataFrame(rows)
 
 
@@ -52,10 +55,15 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
-def friedman(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+def block_ranks(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+    """The optimisers' ranks on each problem, or on each seed of a single problem."""
     each = [_losses(runs, problems, problem) for problem in problems.index]
     blocks = each[0] if len(each) == 1 else pd.DataFrame([losses.mean() for losses in each])
-    ranks = blocks.rank(axis=1)
+    return blocks.rank(axis=1)
+
+
+def friedman(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
+    ranks = block_ranks(runs, problems)
     p_value = np.nan
     if ranks.shape[1] >= 3 and len(ranks) >= 2:
         differ = (ranks.nunique(axis=1) > 1).any()
@@ -64,7 +72,7 @@ def friedman(runs: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).sort_values("mean_rank", kind="stable", ignore_index=True)
 
 
-def _losses(runs: pd.DataFrame, problems: pd.DataFrame, problem: Any) -> pd.DataFrame:
+def _losses(runs: pd.DataFrame, problems: pd.DataFrame, problem: str) -> pd.DataFrame:
     """Seeds by optimisers, with lower always better."""
     own = runs[runs["problem"] == problem]
     scores = own.pivot(index="seed", columns="optimizer", values="score")[own["optimizer"].unique()]

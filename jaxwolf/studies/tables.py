@@ -11,11 +11,11 @@ from jaxwolf.io.output import as_csv
 
 DIGITS = 8  # designs are compared at the seventh
 FEW_DIGITS = 4
-ROUGH = re.compile("p_|std|seconds|solved|mean_rank|n_evals|evals_")
+ROUGH = re.compile("p_|std|seconds|solved|feasible|mean_rank|n_evals|evals_")
 LATEX_WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
 LATEX_WORDS |= {"<": "textless", ">": "textgreater", "|": "textbar"}
 # At the start of a row, [ and * would be read as options of the line break before it.
-LATEX_SIGNS = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "*": "{*}"}
+LATEX_SIGNS = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {"[": "{[}", "*": "{*}", "±": r"$\pm$"}
 LATEX_SIGNS |= {sign: rf"\{word}{{}}" for sign, word in LATEX_WORDS.items()}
 
 

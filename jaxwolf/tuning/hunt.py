@@ -39,6 +39,7 @@ def as_one_hunt(hunts: tuple[Result, ...]) -> Result:
         n_failed=sum(each.n_failed),
         positions=np.concatenate(each.positions),
         scores=np.concatenate(each.scores),
+        spent=None,
     )
 
 

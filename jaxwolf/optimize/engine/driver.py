@@ -1,5 +1,6 @@
 """One generation (ask, evaluate, tell), and a hunt made of them."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from jaxwolf.runtime.sharding import map_sharded
 from jaxwolf.runtime.tracing import digest, is_traced
 
 Objective = Callable[[Array], Array]
+USUAL_PACK = 30
+UNLIMITED = np.iinfo(np.int32).max
 
 
 class HuntState(NamedTuple):
@@ -47,7 +50,9 @@ class Hunt:
     x0: Numeric | None  # points that replace the first ones of generation 0
     patience: int
     tol: Scalar
+    max_evals: int
     keep_positions: bool = field(metadata={"static": True})
+    keep_diversity: bool = field(metadata={"static": True})
     batch_size: int | None = field(metadata={"static": True})
     devices: Devices = field(default=(), metadata={"static": True})  # share out the pack
     digest: str = field(default="", metadata={"static": True})  # of a user's own functions
@@ -84,7 +89,7 @@ class Hunt:
             milestone=unknown,
             stalled=zero,
             done=jnp.array(False),
-            record=self._record(unknown, points, jnp.full(self.width, unknown)),
+            record=self._record(unknown, zero, points, jnp.full(self.width, unknown), None),
         )
 
     def ask(self, state: HuntState) -> tuple[Array, HuntState]:
@@ -99,6 +104,11 @@ class Hunt:
     def tell(self, state: HuntState, points: Array, values: Array) -> HuntState:
         failed = ~jnp.isfinite(values)
         scores = jnp.where(failed, jnp.inf, values).astype(state.fun.dtype)
+        n_evals = state.n_evals + len(points)
+        if (is_live := self.live_wolves(state)) is not None:
+            failed &= is_live
+            scores = jnp.where(is_live, scores, jnp.inf)
+            n_evals = state.n_evals + is_live.sum(dtype=jnp.int32)
         best = jnp.argmin(scores)
         improved = scores[best] < state.fun
         fun = jnp.where(improved, scores[best], state.fun)
@@ -109,21 +119,45 @@ class Hunt:
             generation=state.generation + 1,
             x=jnp.where(improved, points[best], state.x),
             fun=fun,
-            n_evals=state.n_evals + len(points),
+            n_evals=n_evals,
             n_failed=state.n_failed + failed.sum(dtype=jnp.int32),
             milestone=jnp.where(gained, fun, state.milestone),
             stalled=stalled,
             done=(stalled >= self.patience) | (state.generation + 1 >= self.arena.n_iter),
-            record=self._record(fun, points, scores),
+            record=self._record(fun, n_evals, points, scores, is_live),
         )
+
+    def live_wolves(self, state: HuntState) -> Array | None:
+        """Which of this generation's points count, or None if the pack never shrinks."""
+        if self.optimizer.n_live is None:
+            return None
+        wanted = self.optimizer.n_live(self.arena, state.generation)
+        return jnp.arange(self.width) < jnp.minimum(wanted, self.max_evals - state.n_evals)
 
     def step(self, objective: Objective, state: HuntState) -> HuntState:
         points, state = self.ask(state)
         values = map_sharded(objective, points, self.batch_size, self.devices)
         return self.tell(state, points, values)
 
-    def _record(self, fun: Array, points: Array, scores: Array) -> Record:
-        return (fun, points, scores) if self.keep_positions else (fun, None, None)
+    def _record(
+        self, fun: Array, n_evals: Array, points: Array, scores: Array, is_live: Array | None
+    ) -> Record:
+        record = Record(fun, spent=n_evals)
+        if self.keep_diversity:
+            record = record._replace(diversity=diversity(points, self.arena.span, is_live))
+        if not self.keep_positions:
+            return record
+        shown = points if is_live is None else jnp.where(is_live[:, None], points, jnp.nan)
+        return record._replace(positions=shown, scores=scores)
+
+
+def diversity(points: Array, span: Array, is_live: Array | None) -> Array:
+    """The root mean square of the coordinates' deviations, as a share of the box."""
+    counts = None if is_live is None else is_live[:, None]
+    offsets = (points - points.mean(axis=0, where=counts)[None]) / jnp.where(span > 0, span, 1)[
+        None
+    ]
+    return jnp.sqrt((offsets**2).mean(where=counts))
 
 
 def _first_ask(optimizer: Optimizer, arena: Arena) -> tuple[Array, object]:
@@ -154,7 +188,7 @@ def plan_hunt(
     low: Numeric,
     high: Numeric,
     *,
-    n_wolves: int,
+    n_wolves: int | None,
     n_iter: int,
     max_evals: int | None = None,
     reserved_evals: int = 0,
@@ -162,10 +196,10 @@ def plan_hunt(
     tol: float = 0.0,
     x0: Numeric | None = None,
     keep_positions: bool = False,
+    keep_diversity: bool = False,
     batch_size: int | None = None,
 ) -> Hunt:
     """Check the settings. `max_evals`, less `reserved_evals`, sets the number of generations."""
-    check_count("n_wolves", n_wolves)
     check_count("n_iter", n_iter)
     for name, count in {
         "max_evals": max_evals,
@@ -176,21 +210,53 @@ def plan_hunt(
             check_count(name, count)
     if not is_traced(tol) and not (np.ndim(tol) == 0 and tol >= 0):
         raise ValueError(f"tol must be a number of at least 0; got {tol!r}.")
+    if n_wolves is None:
+        n_wolves = optimizer.pack_size(len(low), max_evals) if optimizer.pack_size else USUAL_PACK
+    check_count("n_wolves", n_wolves)
     arena = Arena(low, high, np.int32(n_iter), int(n_wolves))  # type: ignore[arg-type]
-    patience = patience or np.iinfo(np.int32).max
     optimizer = jax.tree.map(as_pytree, optimizer, is_leaf=callable)
-    hunt = Hunt(optimizer, arena, x0, patience, tol, keep_positions, batch_size)
+    budget = UNLIMITED if max_evals is None else min(UNLIMITED, max_evals - reserved_evals)
+    limits = patience or UNLIMITED, tol, int(budget)
+    hunt = Hunt(optimizer, arena, x0, *limits, keep_positions, keep_diversity, batch_size)
     if not _is_built_in(optimizer) and hunt.width:  # which checks the shape first
         hunt = replace(hunt, digest=digest(_first_generation, optimizer, arena))
     if x0 is not None and len(x0) > hunt.width:
         raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
     if max_evals is None:
         return hunt
-    n_iter = (max_evals - reserved_evals) // hunt.width
-    if n_iter < 1:
+    if budget < hunt.width:
         polish = f" and {reserved_evals} for the polish" if reserved_evals else ""
         raise ValueError(
             f"max_evals={max_evals} does not pay for one generation of {hunt.width} evaluations"
             f"{polish}. Raise it, or lower n_wolves."
         )
-    return replace(hunt, arena=replace(arena, n_iter=np.int32(n_iter)))  # type: ignore[arg-type]
+    return replace(hunt, arena=_with_length(arena, _affordable_generations(hunt)))
+
+
+def _with_length(arena: Arena, n_iter: int) -> Arena:
+    return replace(arena, n_iter=np.int32(n_iter))  # type: ignore[arg-type]
+
+
+def _affordable_generations(hunt: Hunt) -> int:
+    fewest = hunt.max_evals // hunt.width
+    if (n_live := hunt.optimizer.n_live) is None:
+        return fewest
+
+    def cost(n_iter: int) -> int:
+        box = np.zeros(hunt.arena.low.shape, hunt.arena.low.dtype)  # the real one may be traced
+        arena = _with_length(replace(hunt.arena, low=box, high=box + 1), n_iter)  # type: ignore[arg-type]
+        with jax.ensure_compile_time_eval():
+            return int(_total_live(n_live, arena))
+
+    most = 2 * fewest
+    while cost(most) <= hunt.max_evals and most < hunt.max_evals:
+        most *= 2
+    return fewest + bisect_right(range(fewest + 1, most), hunt.max_evals, key=cost)
+
+
+@jax.jit
+def _total_live(n_live: Callable[[Arena, Array], Array], arena: Arena) -> Array:
+    def add(generation: Array, total: Array) -> Array:
+        return total + n_live(arena, generation).astype(total.dtype)
+
+    return jax.lax.fori_loop(jnp.int32(0), arena.n_iter, add, jnp.int32(0))

@@ -45,7 +45,7 @@ class Descent(NamedTuple):
 
     @property
     def record(self) -> Record:
-        return self.fun, None, None
+        return Record(self.fun)
 
 
 def init(x: Array, low: Array, high: Array) -> Descent:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -16,8 +16,15 @@ from jaxwolf.runtime.tracing import is_traced
 CHUNK_STEPS = 128
 CHUNK_SECONDS = 1.0  # each call maps its working memory anew, so shorter ones waste time
 
-# The best value so far; and, if a hunt keeps them, the generation's points and scores.
-Record: TypeAlias = tuple[Array, Array | None, Array | None]
+
+class Record(NamedTuple):
+    """What one step leaves behind. A polish has only the first."""
+
+    best: Array  # the value so far
+    positions: Array | None = None
+    scores: Array | None = None
+    spent: Array | None = None
+    diversity: Array | None = None
 
 
 class SearchState(Protocol):

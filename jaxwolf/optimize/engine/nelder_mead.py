@@ -30,7 +30,7 @@ class Simplex(NamedTuple):
 
     @property
     def record(self) -> Record:
-        return self.fun, None, None
+        return Record(self.fun)
 
 
 def _in_use(low: Array, high: Array) -> Array:

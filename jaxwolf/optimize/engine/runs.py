@@ -75,8 +75,9 @@ def run_stacked(tasks: list[Task], height: int, monitor: Monitor, runs: Runs) ->
 
 
 def result_of(end: SearchState, records: Record) -> Result:
-    history, positions, scores = records
-    return Result(end.x, end.fun, history, end.n_evals, end.n_failed, positions, scores)
+    history, positions, scores, spent, diversity = records
+    counts = end.n_evals, end.n_failed
+    return Result(end.x, end.fun, history, *counts, positions, scores, None, spent, diversity)
 
 
 @program
