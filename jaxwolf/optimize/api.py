@@ -227,6 +227,8 @@ def _with_violation(result: Result, objective: Objective, violation: Objective) 
     values, violations = (
         jnp.vectorize(each, signature="(n)->()")(result.x) for each in (objective, violation)
     )
+    # Computed again, a point on a constraint's edge may round to its other side.
+    violations = jnp.where(jnp.isfinite(feasible_only(result.fun)), 0, violations)
     return result._replace(
         fun=jnp.where(violations > 0, values, result.fun),
         history=feasible_only(result.history),

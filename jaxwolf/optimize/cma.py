@@ -22,7 +22,6 @@ from jaxwolf.optimize.base import Arena
 from jaxwolf.optimize.draws import normal
 
 MAX_FULL_DIMENSIONS = 100
-LEVEL = 1e-11  # a run ends on scores this close, before rounding errors decide their order
 MARGIN = 0.05  # as a share of the box
 
 
@@ -93,9 +92,9 @@ def _steps(gaussian: Gaussian, z: Array) -> Array:
     )
 
 
-def has_converged(gaussian: Gaussian, top: Array, spread: Array) -> Array:
-    """Whether the scores, from the `top` one, are level, or the Gaussian has broken down."""
-    rounding = max(LEVEL, 8 * float(jnp.finfo(top.dtype).eps)) * jnp.abs(top)
+def has_converged(gaussian: Gaussian, top: Array, spread: Array, level: float) -> Array:
+    """Whether the scores spread by under `level` of the top one, or the Gaussian is broken."""
+    rounding = max(level, 8 * float(jnp.finfo(top.dtype).eps)) * jnp.abs(top)
     return ~(spread > rounding) | ~jnp.isfinite(gaussian.sigma * gaussian.factor).all()
 
 

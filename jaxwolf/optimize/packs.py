@@ -23,9 +23,15 @@ class Scored(NamedTuple):
 
     def leaders_among(self, points: Array, scores: Array) -> "Scored":
         """The best of the old and the new, as many as before, best first. Ties go to the old."""
-        known, known_scores = jnp.r_[self.points, points], jnp.r_[self.scores, scores]
-        best = jnp.argsort(known_scores)[: len(self.scores)]
-        return Scored(known[best], known_scores[best])
+        known = Scored(jnp.r_[self.points, points], jnp.r_[self.scores, scores])
+        # There are few leaders, so picking each is faster than a sort.
+        left = known.scores.clip(max=jnp.finfo(scores.dtype).max)
+        picks = []
+        for _ in self.scores:
+            picks.append(jnp.argmin(left))
+            left = jnp.where(jnp.arange(len(left)) == picks[-1], jnp.inf, left)
+        best = jnp.stack(picks)
+        return Scored(known.points[best], known.scores[best])
 
     def keep_better(self, points: Array, scores: Array) -> "Scored":
         """Each member moves to its new point unless that is worse."""

@@ -13,6 +13,7 @@ from jaxwolf.optimize.draws import uniform
 WIDE, NARROW = 0.2, 6e-4  # a CMA-ES run's first step size, as a share of the box
 NEAR_ALPHA = 1 / 3  # the share of later CMA-ES runs that start from the best point
 LAST_STRETCH = 0.9
+LEVEL = 1e-11  # a CMA-ES run ends on scores this close, before rounding errors decide their order
 HOPELESS = 0.01  # a CMA-ES run's spread of scores, as a share of its distance behind the best
 
 
@@ -101,7 +102,7 @@ def _tell_cma(state: Turns, points: Array, scores: Array) -> Turns:
 
     stalled = jnp.where(median < status.best_median, 0, status.stalled + 1)
     hopeless = (spread < HOPELESS * (top - record)) | (stalled > 20 + 30 * d // n)
-    over = hopeless | cma.has_converged(current, top, spread)
+    over = hopeless | cma.has_converged(current, top, spread, LEVEL)
     status = RunStatus(
         jnp.minimum(median, status.best_median), stalled, status.leading | (top < record), over
     )

@@ -14,6 +14,7 @@ from jaxwolf.optimize.draws import uniform
 FIRST_STEP = 0.25  # as a share of the box
 GENERATIONS_PER_DIMENSION = 250  # that a budget must pay for, before the pack grows
 MOST_GROWTH = 16
+LEVEL = 1e-13  # of the score: enough for an error of 1e-8 beside CEC's biases
 
 
 class Restarts(NamedTuple):
@@ -59,6 +60,6 @@ def _tell(state: Restarts, points: Array, scores: Array) -> Restarts:
     ranked = jnp.sort(scores)
     median = ranked[n // 2]
     stalled = jnp.where(median < state.best_median, 0, state.stalled + 1)
-    is_over = cma.has_converged(gaussian, ranked[0], ranked[3 * n // 4] - ranked[0])
+    is_over = cma.has_converged(gaussian, ranked[0], ranked[3 * n // 4] - ranked[0], LEVEL)
     is_over |= stalled > 50 + 30 * n_dims // n
     return Restarts(gaussian, jnp.minimum(median, state.best_median), stalled, is_over)

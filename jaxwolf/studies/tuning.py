@@ -147,7 +147,7 @@ def _with_hunt(run: Run, model: BaseEstimator) -> Run:
     is_live = ~np.isnan(positions[..., 0])
     # The box is not kept for every coordinate, and the points that were visited stand in for it.
     span = np.ptp(positions[is_live], axis=0)
-    spreads = _diversities(positions, span, is_live)
+    spreads = _diversities(np.nan_to_num(positions), span, is_live)
     return run._replace(
         x=plain_values(model.params_),
         n_evals=int(model.n_evals_),

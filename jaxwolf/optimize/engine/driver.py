@@ -136,6 +136,8 @@ class Hunt:
 
     def step(self, objective: Objective, state: HuntState) -> HuntState:
         points, state = self.ask(state)
+        # XLA would repeat the optimiser's whole move inside each operation that reads the points.
+        points = jax.lax.optimization_barrier(points)
         values = map_sharded(objective, points, self.batch_size, self.devices)
         return self.tell(state, points, values)
 
@@ -153,11 +155,12 @@ class Hunt:
 
 def diversity(points: Array, span: Array, is_live: Array | None) -> Array:
     """The root mean square of the coordinates' deviations, as a share of the box."""
-    counts = None if is_live is None else is_live[:, None]
-    offsets = (points - points.mean(axis=0, where=counts)[None]) / jnp.where(span > 0, span, 1)[
-        None
-    ]
-    return jnp.sqrt((offsets**2).mean(where=counts))
+    counts = (
+        jnp.ones(len(points), points.dtype) if is_live is None else is_live.astype(points.dtype)
+    )
+    shares = counts / counts.sum()
+    offsets = (points - (shares @ points)[None]) / jnp.where(span > 0, span, 1)[None]
+    return jnp.sqrt((shares @ offsets**2).mean())
 
 
 def _first_ask(optimizer: Optimizer, arena: Arena) -> tuple[Array, object]:

@@ -1,6 +1,7 @@
 """The basic functions of the CEC suites, from their technical reports.
 
-Each takes z, the point after its shift, scale and rotation, and has its minimum of 0 at z = 0.
+Each takes z (dims, points), the points after their shift, scale and rotation, and has its minimum
+of 0 at z = 0. The points lie along the last axis, so that sums over a few dimensions vectorise.
 """
 
 import jax.numpy as jnp
@@ -14,28 +15,40 @@ SCHWEFEL_DEPTH = 418.9828872724338
 
 
 def _positions(z: Array) -> np.ndarray:
-    return np.arange(1, len(z) + 1, dtype=z.dtype)
+    return np.arange(1, len(z) + 1, dtype=z.dtype)[:, None]
+
+
+def _sum(terms: Array) -> Array:
+    return terms.sum(axis=0)
+
+
+def _mean(terms: Array) -> Array:
+    return terms.mean(axis=0)
+
+
+def _following(z: Array) -> Array:
+    return jnp.roll(z, -1, axis=0)
 
 
 def bent_cigar(z: Array) -> Array:
-    return z[0] ** 2 + 1e6 * jnp.sum(z[1:] ** 2)
+    return z[0] ** 2 + 1e6 * _sum(z[1:] ** 2)
 
 
 def discus(z: Array) -> Array:
-    return 1e6 * z[0] ** 2 + jnp.sum(z[1:] ** 2)
+    return 1e6 * z[0] ** 2 + _sum(z[1:] ** 2)
 
 
 def elliptic(z: Array) -> Array:
-    return jnp.sum(np.logspace(0, 6, len(z), dtype=z.dtype) * z**2)
+    return _sum(np.logspace(0, 6, len(z), dtype=z.dtype)[:, None] * z**2)
 
 
 def different_powers(z: Array) -> Array:
-    return jnp.sum(jnp.abs(z) ** _positions(z))
+    return _sum(jnp.abs(z) ** _positions(z))
 
 
 def zakharov(z: Array) -> Array:
-    tilt = jnp.sum(0.5 * _positions(z) * z)
-    return jnp.sum(z**2) + tilt**2 + tilt**4
+    tilt = _sum(0.5 * _positions(z) * z)
+    return _sum(z**2) + tilt**2 + tilt**4
 
 
 def _valley(u: Array, following: Array) -> Array:
@@ -43,26 +56,26 @@ def _valley(u: Array, following: Array) -> Array:
 
 
 def rosenbrock(z: Array) -> Array:
-    return jnp.sum(_valley(z[:-1] + 1, z[1:] + 1))
+    return _sum(_valley(z[:-1] + 1, z[1:] + 1))
 
 
 def rastrigin(z: Array) -> Array:
-    return jnp.sum(z**2 - 10 * cos_turns(z) + 10)
+    return _sum(z**2 - 10 * cos_turns(z) + 10)
 
 
 def ackley(z: Array) -> Array:
-    funnel = jnp.exp(-0.2 * jnp.sqrt(jnp.mean(z**2)))
-    ripples = jnp.exp(jnp.mean(cos_turns(z)))
+    funnel = jnp.exp(-0.2 * jnp.sqrt(_mean(z**2)))
+    ripples = jnp.exp(_mean(cos_turns(z)))
     return 20 - 20 * funnel + jnp.e - ripples
 
 
 def griewank(z: Array) -> Array:
-    return 1 + jnp.sum(z**2) / 4000 - jnp.prod(cos(z / np.sqrt(_positions(z))))
+    return 1 + _sum(z**2) / 4000 - cos(z / np.sqrt(_positions(z))).prod(axis=0)
 
 
 def griewank_rosenbrock(z: Array) -> Array:
-    valley = _valley(z + 1, jnp.roll(z, -1) + 1)
-    return jnp.sum(valley**2 / 4000 - cos(valley) + 1)
+    valley = _valley(z + 1, _following(z) + 1)
+    return _sum(valley**2 / 4000 - cos(valley) + 1)
 
 
 def levy(z: Array) -> Array:
@@ -70,7 +83,7 @@ def levy(z: Array) -> Array:
     first = sin(jnp.pi * w[0]) ** 2
     middle = (w[:-1] - 1) ** 2 * (1 + 10 * sin(jnp.pi * w[:-1] + 1) ** 2)
     last = (w[-1] - 1) ** 2 * (1 + sin(2 * jnp.pi * w[-1]) ** 2)
-    return first + jnp.sum(middle) + last
+    return first + _sum(middle) + last
 
 
 def levy_2017(z: Array) -> Array:
@@ -85,13 +98,11 @@ def schwefel(z: Array) -> Array:
     mirrored = jnp.where(size > 500, 500 - (size - 500 * jnp.floor(size / 500)), size)
     wave = jnp.sign(u) * mirrored * sin(jnp.sqrt(mirrored))
     penalty = (jnp.maximum(size - 500, 0) / 100) ** 2 / len(z)
-    return jnp.sum(SCHWEFEL_DEPTH - wave + penalty)
+    return _sum(SCHWEFEL_DEPTH - wave + penalty)
 
 
 def weierstrass(z: Array) -> Array:
-    k = np.arange(21, dtype=z.dtype)
-    waves = cos_turns(3 ** k[None] * (z[:, None] + 0.5))
-    return jnp.sum(0.5 ** k[None] * (waves + 1))
+    return _sum(sum(0.5**k * (cos_turns(3.0**k * (z + 0.5)) + 1) for k in range(21)))
 
 
 def katsuura(z: Array) -> Array:
@@ -99,32 +110,32 @@ def katsuura(z: Array) -> Array:
     for power in 2.0 ** np.arange(1, 33):
         stretched = float(power) * z
         roughness += jnp.abs(stretched - jnp.floor(stretched + 0.5)) / float(power)
-    product = jnp.exp(10 / len(z) ** 1.2 * jnp.sum(jnp.log(1 + _positions(z) * roughness)))
+    product = jnp.exp(10 / len(z) ** 1.2 * _sum(jnp.log(1 + _positions(z) * roughness)))
     return 10 / len(z) ** 2 * (product - 1)
 
 
 def happy_cat(z: Array) -> Array:
-    squares = jnp.sum((z - 1) ** 2)
+    squares = _sum((z - 1) ** 2)
     groove = jnp.sqrt(jnp.sqrt(jnp.abs(squares - len(z))))
-    return groove + (0.5 * squares + jnp.sum(z - 1)) / len(z) + 0.5
+    return groove + (0.5 * squares + _sum(z - 1)) / len(z) + 0.5
 
 
 def hgbat(z: Array) -> Array:
-    squares = jnp.sum((z - 1) ** 2)
-    total = jnp.sum(z - 1)
+    squares = _sum((z - 1) ** 2)
+    total = _sum(z - 1)
     groove = jnp.sqrt(jnp.abs(squares**2 - total**2))
     return groove + (0.5 * squares + total) / len(z) + 0.5
 
 
 def expanded_schaffer_f6(z: Array) -> Array:
-    squares = z**2 + jnp.roll(z, -1) ** 2
-    return jnp.sum(0.5 + (sin(jnp.sqrt(squares)) ** 2 - 0.5) / (1 + 0.001 * squares) ** 2)
+    squares = z**2 + _following(z) ** 2
+    return _sum(0.5 + (sin(jnp.sqrt(squares)) ** 2 - 0.5) / (1 + 0.001 * squares) ** 2)
 
 
 def schaffer_f7(z: Array) -> Array:
     radii = jnp.sqrt(z[:-1] ** 2 + z[1:] ** 2)
     fifth_roots = jnp.exp(0.2 * jnp.log(radii))
-    return jnp.mean(jnp.sqrt(radii) * (1 + sin(50 * fifth_roots) ** 2)) ** 2
+    return _mean(jnp.sqrt(radii) * (1 + sin(50 * fifth_roots) ** 2)) ** 2
 
 
 def lunacek(z: Array, rotated: Array) -> Array:
@@ -132,8 +143,8 @@ def lunacek(z: Array, rotated: Array) -> Array:
     n_dims = len(z)
     slope = 1 - 1 / (2 * (n_dims + 20) ** 0.5 - 8.2)
     apart = 2.5 + ((2.5**2 - 1) / slope) ** 0.5
-    funnels = jnp.minimum(jnp.sum(z**2), n_dims + slope * jnp.sum((z + apart) ** 2))
-    return funnels + 10 * jnp.sum(1 - cos_turns(rotated))
+    funnels = jnp.minimum(_sum(z**2), n_dims + slope * _sum((z + apart) ** 2))
+    return funnels + 10 * _sum(1 - cos_turns(rotated))
 
 
 # From the suites' box of ±100 to each function's own. The others take it as it is.

@@ -11,6 +11,7 @@ from jax import Array
 from jax.tree_util import register_dataclass
 from jax.typing import ArrayLike
 
+from jaxwolf.optimize.suites.batching import in_one_batch
 from jaxwolf.optimize.suites.definitions import SUITES
 from jaxwolf.optimize.suites.forms import Composition, Hybrid, Placement
 
@@ -34,9 +35,8 @@ class CECFunction:
             raise ValueError(f"x must have {self.n_dims} coordinates; got shape {points.shape}.")
         placement = Placement(*(jnp.asarray(each, points.dtype) for each in self.placement))
         form = SUITES[self.year].forms[self.number]
-        with jax.default_matmul_precision("highest"):
-            values = jnp.vectorize(lambda x: form(x, placement), signature="(n)->()")(points)
-        return values + self.f_best
+        values = in_one_batch(form)(points.reshape(-1, self.n_dims), placement)
+        return values.reshape(points.shape[:-1]) + self.f_best
 
     @property
     def name(self) -> str:
@@ -111,7 +111,7 @@ def _read_placement(year: int, number: int, dims: int) -> Placement:
     folder = _data_folder() / f"input_data_{year}"
     form = SUITES[year].forms[number]
     parts = [part.form for part in form.parts] if isinstance(form, Composition) else [form]
-    shifts = np.loadtxt(folder / f"shift_data_{number}.txt", ndmin=2)[: len(parts), :dims]
+    shifts = np.loadtxt(folder / f"shift_data_{number}.txt", ndmin=2)[: len(parts), :dims, None]
     rotations = np.loadtxt(folder / f"M_{number}_D{dims}.txt").reshape(-1, dims, dims)
     rotations = rotations[: len(parts)]
     if isinstance(parts[0], Hybrid):

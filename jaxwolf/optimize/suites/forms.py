@@ -1,4 +1,4 @@
-"""The three ways in which a CEC function is built from basic ones.
+"""The three ways in which a CEC function is built from basic ones. x is (dims, points).
 
 Where the organisers' code departs from their report, this follows the code, because published
 results come from it. docs/suites.md lists those places.
@@ -21,7 +21,7 @@ Basic = Callable[..., Array]
 class Placement(NamedTuple):
     """The official data of one part, or with a leading axis of a composition's parts."""
 
-    shift: Numeric
+    shift: Numeric  # (dims, 1)
     rotation: Numeric  # a hybrid's rows are in the order of its shuffle
 
 
@@ -49,7 +49,7 @@ class Hybrid:
         shuffled = jnp.matmul(placement.rotation, x - placement.shift)
         sizes = [math.ceil(share * len(x)) for share in self.shares[:-1]]
         sizes.append(len(x) - sum(sizes))
-        total = jnp.zeros((), x.dtype)
+        total = jnp.zeros_like(x[0])
         for place, (basic, size) in enumerate(zip(self.basics, sizes, strict=True)):
             # The organisers' Schaffer F7 reads the first coordinates, whatever its place.
             start = 0 if basic is schaffer_f7 else sum(sizes[:place])
@@ -76,11 +76,11 @@ class Composition:
     parts: tuple[Part, ...]
 
     def __call__(self, x: Array, placement: Placement) -> Array:
-        total = total_weight = jnp.zeros((), x.dtype)
+        total = total_weight = jnp.zeros_like(x[0])
         least = float(jnp.finfo(x.dtype).tiny)
         for place, (form, sigma, height, bias) in enumerate(self.parts):
             own = Placement(placement.shift[place], placement.rotation[place])
-            squares = jnp.maximum(jnp.sum((x - own.shift) ** 2), least)
+            squares = jnp.maximum(((x - own.shift) ** 2).sum(axis=0), least)
             weight = jnp.exp(-squares / (2 * len(x) * sigma**2)) / jnp.sqrt(squares) + least
             total += weight * (height * form(x, own) + bias)
             total_weight += weight
