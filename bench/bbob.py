@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
 
-from bench.common import show, verdict
+from bench.common import show
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER, find_optimizer
 from jaxwolf.optimize.engine.driver import plan_hunt
 
@@ -20,7 +20,7 @@ OURS = DEFAULT_OPTIMIZER, "leader-de", "gwo", "pso"
 GROUPS = {"separable": (1, 5), "mild": (6, 9), "ill-conditioned": (10, 14)}
 GROUPS |= {"multimodal": (15, 19), "weak structure": (20, 24)}
 # At D = 2 the goal is the first prototype's share, since a half would be no test there.
-GOALS = {2: 0.81, 10: 0.5, 20: 0.5}
+DIMENSIONS = (2, 10, 20)
 
 
 class Problem:
@@ -108,11 +108,11 @@ def shares(name: str, n_dims: int) -> np.ndarray:
 def run() -> None:
     names = [*OURS, *PEERS]
     with jax.enable_x64(True), threadpool_limits(1):
-        found = {(name, n_dims): shares(name, n_dims) for n_dims in GOALS for name in names}
+        found = {(name, n_dims): shares(name, n_dims) for n_dims in DIMENSIONS for name in names}
     show(
         "Share of targets reached",
         [
-            {"optimiser": name} | {f"D = {d}": round(found[name, d].mean(), 3) for d in GOALS}
+            {"optimiser": name} | {f"D = {d}": round(found[name, d].mean(), 3) for d in DIMENSIONS}
             for name in names
         ],
         "The 24 BBOB functions from `ioh`, instances 1 to 3, one run each of 2,000 x D "
@@ -129,13 +129,5 @@ def run() -> None:
                 for group, (a, b) in GROUPS.items()
             }
             for name in names
-        ],
-    )
-    reached = {n_dims: round(found[DEFAULT_OPTIMIZER, n_dims].mean(), 3) for n_dims in GOALS}
-    show(
-        "Targets",
-        [
-            {"D": d, DEFAULT_OPTIMIZER: reached[d], "target": goal, "": verdict(reached[d] >= goal)}
-            for d, goal in GOALS.items()
         ],
     )

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from sklearn.datasets import make_friedman1
 from sklearn.preprocessing import scale
 
-from bench.common import in_fresh_process, rmse, show, timed, verdict
+from bench.common import in_fresh_process, rmse, show, timed
 
 REHEARSAL = bool(os.environ.get("JAXWOLF_REHEARSE"))
 TORCH_DEVICE = "cpu" if REHEARSAL else "cuda"
@@ -51,7 +51,6 @@ def our_fit(n_rows: int, options: dict) -> dict:
     return {"rows": n_rows, "solver": model.solver_, "s": seconds, "test RMSE": error}
 
 
-def show_fit(n_rows: int, target: float, **options) -> None:
+def show_fit(n_rows: int, **options) -> None:
     row = in_fresh_process(our_fit, n_rows, options)
-    row["target"] = f"{target} s: {verdict(row['s'] <= target)}"
     show(f"A cold fit on {card()}, tuning included", [row])

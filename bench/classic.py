@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pandas as pd
 
-from bench.common import show, verdict
+from bench.common import show
 from jaxwolf import Study, study
 from jaxwolf.optimize.catalogue import DEFAULT_OPTIMIZER
 from jaxwolf.optimize.functions import FUNCTIONS, landscape
@@ -54,7 +54,7 @@ def against_the_paper() -> None:
         rows.append(
             {"function": f"F{number} {name}", "paper": paper, "prototype": known[1]}
             | {"gwo": centred[name], "decades from paper": round(decades[0], 1)}
-            | {"within one of either": verdict((decades <= 1).any())}
+            | {"within one of either": "yes" if (decades <= 1).any() else "no"}
             | {f"shifted: {each}": shifted[name, each] for each in ("gwo", DEFAULT_OPTIMIZER)}
         )
     show(

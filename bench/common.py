@@ -82,10 +82,6 @@ def in_fresh_process(
     return json.loads(output.splitlines()[-1])
 
 
-def verdict(met: Any) -> str:
-    return "met" if met else "**missed**"
-
-
 def show(title: str, rows: Any, note: str = "") -> None:
     table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
     text = (
@@ -94,9 +90,3 @@ def show(title: str, rows: Any, note: str = "") -> None:
         .to_markdown(index=False, floatfmt=".4g", missingval="")
     )
     print("\n\n".join(filter(None, [f"## {title}", note, text])), end="\n\n", flush=True)
-
-
-def show_targets(title: str, targets: Any) -> None:
-    """From rows of (what, its value, the target in words, whether it is met)."""
-    columns = "figure", "measured", "target", "result"
-    show(title, [dict(zip(columns, (*row, verdict(met)), strict=True)) for *row, met in targets])

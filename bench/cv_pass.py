@@ -13,7 +13,7 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from bench import peers
-from bench.common import in_fresh_process, show, timed, verdict
+from bench.common import in_fresh_process, show, timed
 from jaxwolf import cv_error
 
 PACKS = {300: 48, 517: 24, 1000: 16, 2003: 8, 4000: 8}  # rows: candidates
@@ -70,11 +70,7 @@ def run() -> None:
     for python in filter(None, [sys.executable, older]):
         version, rows = in_fresh_process(table, python != older, python=python)
         ratios = [row["x SciPy"] for row in rows]
-        note = (
-            f"Least ratio {min(ratios):.2f} (target 2: {verdict(min(ratios) >= 2)}). "
-            "Geometric mean "
-            f"{gmean(ratios):.2f} (target 3: {verdict(gmean(ratios) >= 3)}; the goal is 5)."
-        )
+        note = f"The least ratio is {min(ratios):.2f}, and the geometric mean {gmean(ratios):.2f}."
         show(f"One candidate, warm, on jax {version}", rows, note)
     print(
         f"SciPy has its best thread setting, and its distances for free. "

@@ -4,5 +4,5 @@ from bench.card import REHEARSAL, show_fit
 
 
 def run() -> None:
-    show_fit(300 if REHEARSAL else 50_000, target=20, solver="exact")
-    show_fit(600 if REHEARSAL else 10**6, target=20)
+    show_fit(300 if REHEARSAL else 50_000, solver="exact")
+    show_fit(600 if REHEARSAL else 10**6)

@@ -4,4 +4,4 @@ from bench.card import REHEARSAL, show_fit
 
 
 def run() -> None:
-    show_fit(600 if REHEARSAL else 10**7, target=120)
+    show_fit(600 if REHEARSAL else 10**7)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.card import REHEARSAL, TORCH_DEVICE, card, generated, optional
-from bench.common import in_fresh_process, show, timed, verdict
+from bench.common import in_fresh_process, show, timed
 from bench.peers import pack
 
 PACKS = {100: 4} if REHEARSAL else {500: 64, 2000: 32, 8000: 4}  # rows: candidates
@@ -83,6 +83,5 @@ def run() -> None:
                 {"rows": n_rows, "method": name, "ms a candidate": 1e3 * seconds / size}
                 | {"% of product rate": 100 * operations / seconds / found["rate"]}
                 | {"x the tree's time": seconds / ours}
-                | {"target 2": verdict(seconds >= 2 * ours) if runs is peer else ""}
             )
     show(f"The pass on {name_of_card} ({found['rate'] / 1e12:.3g} TFLOP/s in float64)", rows)

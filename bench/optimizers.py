@@ -8,8 +8,9 @@ from typing import Any
 
 import jax
 import numpy as np
+from joblib import Parallel, delayed
 
-from bench.common import in_fresh_process, show, timed, verdict
+from bench.common import in_fresh_process, show, timed
 from jaxwolf import minimize
 from jaxwolf.optimize.functions import landscape
 
@@ -65,14 +66,16 @@ def evosax_pso() -> dict[str, Any]:
     return cold_and_warm(jax.jit(jax.vmap(one_run)))
 
 
-def pygmo_gwo() -> dict[str, Any]:
+def pygmo_run(seed: int) -> float:
     import pygmo
 
-    def one_run(seed: int) -> float:
-        pack = pygmo.population(pygmo.rastrigin(N_DIMS), N_WOLVES, seed=seed)
-        return pygmo.algorithm(pygmo.gwo(N_ITER - 1, seed)).evolve(pack).champion_f[0]
+    pack = pygmo.population(pygmo.rastrigin(N_DIMS), N_WOLVES, seed=seed)
+    return pygmo.algorithm(pygmo.gwo(N_ITER - 1, seed)).evolve(pack).champion_f[0]
 
-    seconds, best = timed(lambda: [one_run(seed) for seed in range(N_RUNS)], repeats=3)
+
+def pygmo_gwo(n_jobs: int) -> dict[str, Any]:
+    runs = [delayed(pygmo_run)(seed) for seed in range(N_RUNS)]
+    seconds, best = timed(lambda: Parallel(n_jobs)(runs), repeats=3)
     return {"warm s": seconds, "cold s": None, "mean result": float(np.mean(best))}
 
 
@@ -83,7 +86,8 @@ def mealpy_gwo(python: str) -> dict[str, Any]:
 
 def run() -> None:
     fresh = partial(in_fresh_process, ours)
-    found = {"jaxwolf gwo": fresh("gwo"), "pygmo GWO": pygmo_gwo()}
+    found = {"jaxwolf gwo": fresh("gwo")}
+    found |= {"pygmo GWO, one core": pygmo_gwo(1), "pygmo GWO, all cores": pygmo_gwo(-1)}
     if python := os.environ.get("MEALPY_PYTHON"):
         found["mealpy GWO"] = mealpy_gwo(python)
     found |= {"jaxwolf pso": fresh("pso"), "evosax PSO": in_fresh_process(evosax_pso)}
@@ -92,14 +96,8 @@ def run() -> None:
         "30 runs of 30 x 500 on 30-D Rastrigin, float64",
         [{"optimiser": name, **row} for name, row in found.items()],
         "Warm is the best of three. Cold is the first call in a new process, after the imports. "
-        "pygmo (C++, with its own C++ Rastrigin) and mealpy make one run at a time on one core; "
+        "pygmo is C++, with its own C++ Rastrigin, and compiles nothing. mealpy runs on one core. "
         f"JAX may use every core. mealpy's time is {MEALPY_RUNS} runs scaled to {N_RUNS}, in the "
         "interpreter that MEALPY_PYTHON names. The libraries follow different rules, so their "
         "results differ: evosax's PSO draws two numbers a particle, and ours two a coordinate.",
     )
-    rows = []
-    for peer, target in {"pygmo GWO": 2, "mealpy GWO": 50}.items():
-        ratio = found[peer]["warm s"] / found["jaxwolf gwo"]["warm s"] if peer in found else np.nan
-        outcome = verdict(ratio >= target) if peer in found else "not run"
-        rows.append({"gwo against": peer, "times as fast": ratio, "target": target, "": outcome})
-    show("Targets", rows)

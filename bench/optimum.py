@@ -6,7 +6,7 @@ from scipy.ndimage import minimum_filter
 from scipy.optimize import minimize
 from sklearn.preprocessing import scale
 
-from bench.common import REGRESSION, dataset, show, split, verdict
+from bench.common import REGRESSION, dataset, show, split
 from jaxwolf import WolfRegressor, cv_error, cv_objective
 
 LOG_C, LOG_SIGMA = np.linspace(-2, 10, 13), np.linspace(-2, 3, 16)
@@ -52,7 +52,6 @@ def run(n_rows=1000, n_seeds=10) -> None:
                 "evaluations": np.mean(evals),
                 "worst gap, %": round(max(gaps), 4),
                 "seeds within 0.1%": f"{sum(gap <= 0.1 for gap in gaps)}/{n_seeds}",
-                "target": verdict(max(gaps) <= 0.1),
             }
         )
     note = (

@@ -5,7 +5,7 @@ from sklearn.model_selection import KFold, ShuffleSplit
 from sklearn.preprocessing import scale
 
 from bench import peers
-from bench.common import dataset, show, show_targets, timed
+from bench.common import dataset, show, timed
 from jaxwolf import WolfRegressor
 from jaxwolf.estimators.repeated import fit_splits
 
@@ -42,21 +42,10 @@ def textbook_seconds(X, y) -> float:
 def run() -> None:
     X, y = dataset("concrete")
     few = np.random.default_rng(0).permutation(len(y))[:250]
-    small, whole = rows = [measure(X[few], y[few]), measure(X, y)]
+    rows = [measure(X[few], y[few]), measure(X, y)]
     textbook = textbook_seconds(X, y)
     note = (
         f"One run of the textbook recipe on all of concrete takes {textbook:.0f} s: the time of "
         f"{SAMPLED_EVALS} evaluations, scaled to its {TEXTBOOK_EVALS:,}."
     )
     show("30 splits of concrete", rows, note)
-    share = whole["cold s"] / textbook
-    targets = [
-        ("all of concrete, cold, as a share of one textbook run", share, "under 0.2", share < 0.2),
-        (
-            "200 rows: times as fast as a warm loop",
-            small["x loop"],
-            "at least 2",
-            small["x loop"] >= 2,
-        ),
-    ]
-    show_targets("Targets", targets)

@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from bench.common import dataset, in_fresh_process, show, timed, verdict
+from bench.common import dataset, in_fresh_process, show, timed
 
 N_WOLVES, N_ITER = 20, 10
 LOG2_BOX = {"C": (-5, 15), "gamma": (-15, 3)}
@@ -48,7 +48,7 @@ def run() -> None:
             peer, accuracy = in_fresh_process(with_mealpy, name, n_jobs, python=python)
             row |= {f"jaxwolf s, {cores}": seconds, f"mealpy s, {cores}": peer}
         ratio = np.min([row["mealpy s, one core"], peer]) / min(row["jaxwolf s, one core"], seconds)
-        row |= {"best / best": ratio, "target 2": verdict(ratio >= 2), "distinct": search.n_evals_}
+        row |= {"best / best": ratio, "distinct": search.n_evals_}
         rows.append(row | {"jaxwolf accuracy": search.best_score_, "mealpy accuracy": accuracy})
     note = "Warm, on LIBSVM's box with 5 folds. MEALPY_PYTHON names mealpy's interpreter."
     show(f"{N_WOLVES * N_ITER} candidates of an RBF SVC", rows, note)

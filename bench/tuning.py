@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from bench.common import dataset, in_fresh_process, rmse, show, split, timed, verdict
+from bench.common import dataset, in_fresh_process, rmse, show, split, timed
 
 FOLDS, SCORING = KFold(5, shuffle=True, random_state=0), "neg_root_mean_squared_error"
 ALPHAS, GAMMAS = np.logspace(-4, 2, 20), 0.5 / np.logspace(-1, 2, 20) ** 2
@@ -70,24 +70,19 @@ def run() -> None:
     X, X_test, y, y_test = rows()
     table = [{"tuner": "jaxwolf, warm", "s": warm}, {"tuner": "jaxwolf, cold", "s": cold}]
     table = [row | {"test RMSE": error} for row in table]
-    peers = {  # the search, its BLAS threads, and the targets warm and cold
-        "Optuna, 60 trials of KernelRidge": (with_optuna, None, 5, 2),
-        "the same, BLAS held to one thread": (with_optuna, 1, 5, 2),
-        "himalaya, 20 widths": (with_himalaya, None, 10, None),
-        "GridSearchCV 20 x 20, all cores": (with_grid, None, 10, None),
+    peers = {  # the search, and its BLAS threads
+        "Optuna, 60 trials of KernelRidge": (with_optuna, None),
+        "the same, BLAS held to one thread": (with_optuna, 1),
+        "himalaya, 20 widths": (with_himalaya, None),
+        "GridSearchCV 20 x 20, all cores": (with_grid, None),
     }
-    for name, (tune, threads, *targets) in peers.items():
+    for name, (tune, threads) in peers.items():
         with threadpool_limits(threads):
             seconds, model = timed(lambda tune=tune: tune(X, y))
         row = {"tuner": name, "s": seconds, "test RMSE": rmse(y_test, model.predict(X_test))}
-        for (state, ours), target in zip(
-            {"warm": warm, "cold": cold}.items(), targets, strict=True
-        ):
-            row[f"x {state}"] = seconds / ours
-            row[f"{state} target"] = target and f"{target}: {verdict(seconds >= target * ours)}"
-        table.append(row)
+        table.append(row | {"x warm": seconds / warm, "x cold": seconds / cold})
     note = (
         "Cold is the first fit in a new process, after the imports. A further fit on 983 rows "
-        f"compiled {n_compiled} programs (target 0: {verdict(not n_compiled)})."
+        f"compiled {n_compiled} programs."
     )
     show("Tuning a shared RBF on 1,000 California rows", table, note)

@@ -1,10 +1,15 @@
 """Pictures of a hunt and of predictions. Each draws on `ax`, or a new one, and returns it.
 
 Names of columns and classes are shown literally, in an installed Chinese font where one is needed.
+
+Examples
+--------
+>>> from matplotlib.figure import Figure
+>>> residuals([1, 2, 3], [1.1, 1.9, 3.2], ax=Figure().subplots()).get_ylabel()
+'true − predicted'
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -12,22 +17,24 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from jaxwolf.drawing import axes_or_new, label_axes, literal_text, shorten
+from jaxwolf.optimize.base import Result
 
 TRUE, PREDICTED, ACCENT = "#333333", "#1f6fb2", "#d9480f"
 
 
-def convergence(model: Any, ax: Axes | None = None) -> Axes:
+def convergence(model: BaseEstimator | Result, ax: Axes | None = None) -> Axes:
     """The best score after each generation, for a tuned estimator or a result of `minimize`."""
     ax = axes_or_new(ax)
-    if is_estimator := not hasattr(model, "history"):
+    if is_estimator := not isinstance(model, Result):
         check_is_fitted(model, "history_")
-    histories = np.asarray(model.history_ if is_estimator else model.history)
+    histories = np.asarray(model.history if isinstance(model, Result) else model.history_)
     histories = histories.reshape(-1, histories.shape[-1])
     generations = np.arange(1, histories.shape[1] + 1)
     style = {"marker": "."} if histories.size < 50 else {"alpha": max(0.2, 1 / len(histories))}
@@ -43,7 +50,12 @@ def convergence(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def pack_path(
-    model: Any, X: ArrayLike, y: ArrayLike, ax: Axes | None = None, n: int = 20, **fit_params: Any
+    model: BaseEstimator,
+    X: ArrayLike,
+    y: ArrayLike,
+    ax: Axes | None = None,
+    n: int = 20,
+    **fit_params: ArrayLike,
 ) -> Axes:
     """The wolves over the error landscape of the rows that `model` was fitted on.
 
@@ -75,6 +87,7 @@ def pack_path(
 def predicted_vs_true(
     y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = ""
 ) -> Axes:
+    """One dot for each row, and the diagonal. Both arrays are (rows,), of the target `name`."""
     true, predicted = _one_target(y_true, y_pred)
     ax = axes_or_new(ax)
     _dots(ax, true, predicted)
@@ -101,6 +114,7 @@ def row_order(
 
 
 def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = "") -> Axes:
+    """True minus predicted, against predicted. Both arrays are (rows,), of the target `name`."""
     true, predicted = _one_target(y_true, y_pred)
     ax = axes_or_new(ax)
     _dots(ax, predicted, true - predicted)
@@ -109,7 +123,7 @@ def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name
 
 
 def importance(
-    model: Any, names: Sequence[str] | None = None, ax: Axes | None = None, most: int = 15
+    model: BaseEstimator, names: Sequence[str] | None = None, ax: Axes | None = None, most: int = 15
 ) -> Axes:
     """The `most` important features. Those that share a name, as one-hot columns may, add up."""
     shares = model.feature_importances_
@@ -124,12 +138,14 @@ def importance(
 
 
 def confusion(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None) -> Axes:
-    ax, labels = axes_or_new(ax), list(map(shorten, unique_labels(y_true, y_pred)))
+    """The confusion matrix of true and predicted labels, which are both (rows,)."""
+    ax = axes_or_new(ax)
+    labels = list(map(shorten, unique_labels(y_true, y_pred)))
     ConfusionMatrixDisplay.from_predictions(
         y_true, y_pred, ax=ax, cmap="Blues", colorbar=False, include_values=len(labels) <= 15
     )
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 24 else {}
-    ax.set_xticks(range(len(labels)), labels, **slant, **literal_text())
+    angle, side = (40, "right") if len("".join(labels)) > 24 else (0, "center")
+    ax.set_xticks(range(len(labels)), labels, rotation=angle, ha=side, **literal_text())
     ax.set_yticks(range(len(labels)), labels, **literal_text())
     return label_axes(ax, "predicted", "true")
 
@@ -141,10 +157,8 @@ def roc(
 
     `probabilities` and `classes` are a classifier's `predict_proba(X)` and `classes_`.
     """
-    ax, curves = (
-        axes_or_new(ax),
-        list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True)),
-    )
+    ax = axes_or_new(ax)
+    curves = list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True))
     handles, labels = [], []
     for label, chances in curves[-1:] if len(curves) == 2 else curves:
         is_member = np.asarray(y_true) == label
@@ -166,7 +180,9 @@ def forecast(
     n_past: int | None = None,
 ) -> Axes:
     """The end of a series, and its forecast. By default the past shown is five horizons long."""
-    ax, past, future = axes_or_new(ax), pd.Series(history).sort_index(), pd.Series(predicted)
+    ax = axes_or_new(ax)
+    past = pd.Series(history).sort_index()
+    future = pd.Series(predicted)
     if isinstance(past.index, pd.PeriodIndex):
         past = past.to_timestamp()
     if not isinstance(predicted, pd.Series):

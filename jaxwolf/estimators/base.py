@@ -76,7 +76,22 @@ class LSSVM(OnDevice):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to X (rows, features). Weights are frequencies; folds keep groups whole."""
+        """Fit the model. If that fails or is interrupted, an earlier fit stays whole.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            A DataFrame may hold text, categories, dates and missing cells, and an array NaN.
+        y : array of shape (rows,), or for a regression also (rows, targets)
+        sample_weight : array of shape (rows,), optional
+            Frequencies: a weight of 2 counts as two rows.
+        groups : array of shape (rows,), optional
+            The folds keep each group whole.
+
+        Returns
+        -------
+        self
+        """
         with self._unchanged_on_error(), computing(self.device):
             job = self._prepare(X, y, sample_weight, groups)
             with job.machine.monitor:
@@ -121,14 +136,19 @@ class LSSVM(OnDevice):
         hold : dict, optional
             Columns that keep one value, by name. The row then has only the other columns. Columns
             of text or dates must be held.
+
+        Returns
+        -------
+        callable
+            From an array (free columns,) to one number, or to an array (outputs,).
         """
         check_is_fitted(self)
         hold = hold or {}
-        if self._encoding:
-            return ModelFunction.of(self._model, *tables.placing(self._encoding, hold))
-        names = self._feature_names
+        names = self._encoding.inputs if self._encoding else self._feature_names
         for name in hold:
             check_choice("A column to hold", name, names)
+        if self._encoding:
+            return ModelFunction.of(self._model, *tables.placing(self._encoding, hold))
         is_free = [name not in hold for name in names]
         held = np.array([hold.get(name, 0.0) for name in names], float)
         return ModelFunction.of(self._model, held, np.eye(len(names))[is_free])

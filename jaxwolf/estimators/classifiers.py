@@ -9,6 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
+from jaxwolf.estimators.reference import FITTED, TUNED, documented
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting.checks import ScoringOption, check_weights, encode_classes
 from jaxwolf.fitting.prepare import Examples
@@ -21,19 +22,21 @@ class Classifier(ClassifierMixin, LSSVM):
     class_weight: ClassWeight
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """(rows, classes), or for two classes (rows,), positive for the second."""
+        """The fitted values (rows, classes). For two classes: (rows,), positive for the second."""
         values = self._predictor.values(self._checked(X))
         return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest class of each row of X (rows, columns), as an array (rows,)."""
         chosen = self._predictor.class_numbers(self._checked(X))
         return self.classes_[chosen]
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """The logarithm of `predict_proba`: (rows, classes)."""
         return self._predictor.log_probabilities(self._checked(X))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """A softmax of the decision values, which held-out rows calibrate class by class."""
+        """Each class's probability (rows, classes), calibrated on held-out rows."""
         return np.exp(self.predict_log_proba(X))
 
     def _examples(
@@ -60,30 +63,50 @@ class Classifier(ClassifierMixin, LSSVM):
         return check_weights(w * factors[labels], len(w))
 
 
+@documented(FITTED)
 @estimator
 class LSSVC(FixedLSSVM, Classifier):
-    """An LS-SVM classifier for given hyper-parameters. Its options are those of `LSSVR`, and:
+    """An LS-SVM classifier for given hyper-parameters.
 
     Parameters
     ----------
-    class_weight : "balanced", dict or None
-        Factors on the rows' weights, as in scikit-learn.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 9, 40)[:, None]
+    >>> model = LSSVC().fit(X, np.where(X[:, 0] > 5, "high", "low"))
+    >>> model.predict([[1], [8]]).tolist()
+    ['low', 'high']
     """
 
     class_weight: ClassWeight = None
 
 
+@documented(FITTED, TUNED)
 @estimator
 class WolfClassifier(WolfLSSVM, Classifier):
-    """An LS-SVM classifier that tunes itself. Its options are those of `WolfRegressor`, and:
+    """An LS-SVM classifier that tunes itself by cross-validation.
 
     Parameters
     ----------
-    scoring : "squared_hinge", "accuracy", "balanced_accuracy", "f1_macro", "roc_auc", or function
-        `cv_error_` is the squared hinge loss, or 1 less the score. A function gets ±1 targets and
-        decision values.
-    class_weight : "balanced", dict or None
-        Factors on the rows' weights, in tuning too.
+    scoring : {"squared_hinge", "accuracy", "balanced_accuracy", "f1_macro", "roc_auc"} or callable
+        Tuning minimises the squared hinge loss, or 1 less the score. A function is a JAX function
+        of ±1 targets and decision values.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 9, 40)[:, None]
+    >>> model = WolfClassifier().fit(X, np.where(X[:, 0] > 5, "high", "low"))
+    >>> model.predict([[1], [8]]).tolist()
+    ['low', 'high']
     """
 
     scoring: ScoringOption = "squared_hinge"

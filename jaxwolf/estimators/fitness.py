@@ -37,14 +37,33 @@ def cv_objective(
 ) -> CVObjective:
     """An LS-SVM's exact cross-validated error, for use inside your own `jit`, `vmap` and `grad`.
 
-    The data are taken as given, with no scaling. The options are those of `WolfRegressor`. A class
-    score such as "accuracy" makes `y` labels, and `n_centers` gives the Nyström form.
+    Parameters
+    ----------
+    X : array of shape (rows, features)
+        It is taken as given, with no scaling.
+    y : array of shape (rows,) or (rows, targets)
+        Labels, if `scoring` is a class score such as "accuracy".
+    kernel, kernel_params, cv, scoring, random_state, dtype
+        As for `WolfRegressor`, without "auto".
+    groups, sample_weight : array of shape (rows,), optional
+        As for `fit`.
+    n_centers : int, optional
+        Gives the error of Nyström's approximation.
 
     Returns
     -------
-    A pytree, callable on (log10 C, log10 sigma) or with one log10 sigma per feature. It gives the
-    mean of the folds' errors, or +inf for a candidate that cannot be solved accurately. Pass it
-    to a jitted function as an argument, and other data of the same shape compile nothing.
+    callable
+        A pytree, callable on (log10 C, log10 sigma) or with one log10 sigma per feature. It gives
+        the mean of the folds' errors, or +inf for a candidate that cannot be solved accurately.
+        Pass it to a jitted function as an argument, and other data of that shape compile nothing.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 40)[:, None]
+    >>> with jax.enable_x64(True):
+    ...     slopes = jax.jit(jax.grad(cv_objective(X, np.sin(X[:, 0]))))(np.zeros(2))
+    ...     bool(slopes[0] < 0)  # without noise, a larger C helps
+    True
     """
     dtype = float_type(dtype)
     if dtype == np.float64 and not jax.config.jax_enable_x64:
@@ -89,8 +108,10 @@ def cv_error(
 
     Parameters
     ----------
-    C : float or array (candidates,)
-    sigma : float, or array (candidates,) or (candidates, features)
+    X : array of shape (rows, features)
+    y : array of shape (rows,) or (rows, targets)
+    C : float or array of shape (candidates,)
+    sigma : float, or array of shape (candidates,) or (candidates, features)
         Pairs up with `C` element by element.
     device, memory
         As for `WolfRegressor`. The pack is cut to fit the memory.
@@ -99,7 +120,14 @@ def cv_error(
 
     Returns
     -------
-    array (candidates,), with +inf for a candidate that cannot be solved accurately.
+    ndarray of shape (candidates,)
+        It is +inf for a candidate that cannot be solved accurately.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 40)[:, None]
+    >>> int(cv_error(X, np.sin(X[:, 0]), C=[0.01, 100], sigma=1).argmin())
+    1
     """
     with computing(device):
         machine = find_machine(device, memory)

@@ -9,6 +9,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from jaxwolf.estimators.base import LSSVM, FixedLSSVM, estimator
+from jaxwolf.estimators.reference import FITTED, TUNED, documented
 from jaxwolf.estimators.wolf import WolfLSSVM
 from jaxwolf.fitting.checks import ScoringOption, check_targets, check_weights
 from jaxwolf.fitting.gross import describe_gross, gross_targets
@@ -35,9 +36,19 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
     def predict(
         self, X: ArrayLike, return_std: bool = False
     ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
-        """(rows,), or (rows, targets) if `y` had columns.
+        """Predict the targets.
 
-        With `return_std`, also the standard deviation of a new observation at each row.
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+        return_std : bool, default=False
+            Whether to give the standard deviation of a new observation too.
+
+        Returns
+        -------
+        mean : ndarray of shape (rows,), or (rows, targets) if `y` had columns
+        deviation : ndarray of the same shape
+            Only with `return_std`.
         """
         rows = self._checked(X)
         if not return_std:
@@ -46,9 +57,17 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
         return self._shaped(means), self._shaped(deviations)
 
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
-        """Conformal bounds that hold `coverage` of new rows: (rows, 2), or (rows, targets, 2).
+        """Conformal bounds, which are wider far from the data and where the errors are larger.
 
-        They are wider far from the training rows, and where the errors are larger.
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+        coverage : float, default=0.9
+            The share of new rows that the bounds should hold.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2), or (rows, targets, 2)
         """
         return self._shaped(self._predictor.bounds(self._checked(X), coverage))
 
@@ -75,24 +94,18 @@ class Regressor(MultiOutputMixin, RegressorMixin, LSSVM):
         return self.robust
 
 
+@documented(FITTED)
 @estimator
 class LSSVR(FixedLSSVM, Regressor):
     """An LS-SVM regression with a true bias, for given hyper-parameters.
 
     Parameters
     ----------
-    C : float
-        The weight of the squared errors. Larger values fit more closely.
-    sigma : float, array (features,) or None
-        The kernel's width in scaled units: RBF is exp(-|x - z|² / (2 sigma²)). None takes the
-        rows' root mean squared distance from their mean, or 1 for "linear" and "poly". A dict
-        gives widths by the names in `encoded_names_`.
-    metric : array (features, features) or None
-        A linear map of the scaled features, such as a tuned model's `metric_`.
-    kernel, kernel_params, scale, robust, solver, n_centers, device, dtype, memory, verbose
-        As for `WolfRegressor`, without `kernel="auto"`.
-    cv, random_state
-        The folds that calibrate `predict_interval`.
+
+    Attributes
+    ----------
+    outliers_ : ndarray of shape (outliers,)
+        The training rows that were left out, because their target was gross.
 
     Examples
     --------
@@ -104,77 +117,28 @@ class LSSVR(FixedLSSVM, Regressor):
     robust: bool = False
 
 
+@documented(FITTED, TUNED)
 @estimator
 class WolfRegressor(WolfLSSVM, Regressor):
     """An LS-SVM regression that tunes itself by cross-validation.
 
     Parameters
     ----------
-    kernel : name or function
-        "auto" races "rbf", "matern52", "matern32", "laplace" and "manhattan". There are also
-        "linear", "poly" and "sigmoid". A function is JAX's, of two rows that are divided by sigma.
-    kernel_params : dict
-        Fixed values of the kernel's own parameters, such as "degree" and "coef0".
-    bandwidth : "auto", "shared", "per_feature" or "full"
-        "full" learns a linear map of the features. "auto" keeps one width per feature, or with
-        `kernel="auto"` a map, if that gains more than noise would.
-    scale : "auto", "standard", "bounded", "minmax", "log" or None
-        "bounded" standardises, and holds gross cells and new rows near the training range. "log"
-        evens out skewed columns. "auto" is "bounded", or with `kernel="auto"` a race of the two.
-    robust : bool
-        Discount rows whose target is an outlier, in tuning and in the fit.
-    cv : int, "loo", scikit-learn splitter, or list of (train, test) indices
-    scoring : "rmse", "mse", "mae", "mape", "r2", or function
-        A JAX function of (y_true, y_pred) to minimise. It may also ask for `sample_weight`, `C`
-        and `sigma` by name.
-    optimizer : name or `Optimizer`
-    n_wolves, n_iter : int
-        The size of the pack, and the most generations.
-    max_evals : int
-        A budget for all stages together, in place of `n_iter`.
-    patience, tol
-        The hunt stops after `patience` generations that gain less than `tol` times the error of
-        predicting the mean. None turns that off.
-    time_limit : float
-        Seconds after which tuning stops with the best model so far.
-    bounds : dict
-        (low, high) for "C", "sigma" or a parameter of the kernel. They are never widened.
-    widen : bool
-        Whether the default bounds widen when the best point lies on their edge.
-    polish : True, "lbfgs", "nelder-mead" or False
-        The local search after the hunt. Without it, "auto" means an RBF with one width.
-    tune_size : "auto", int, share of the rows, or None for all
-    random_state : int, RandomState or None
-    solver : "auto", "exact", "local" or "nystrom"
-    n_centers : int
-        Use Nyström's approximation with this many centres, alone or as the trend of "local".
-    device : None, "cpu", "gpu", "gpu:1", "all", or JAX devices
-    dtype : "float64" or "float32"
-    memory : bytes, or a size such as "2GB"
-    verbose : bool or None
-        Progress bars. None shows them on a terminal for stages that take long.
+    scoring : {"rmse", "mse", "mae", "mape", "r2"} or callable
+        What tuning minimises; for "r2" that is 1 - R². A function is a JAX function of (y_true,
+        y_pred). It may also ask for `sample_weight`, `C` and `sigma` by name.
 
     Attributes
     ----------
-    C_, sigma_, kernel_, kernel_params_, scale_, params_
-        What was chosen. `sigma_` is in scaled units.
-    metric_ : array (features, features) or None
-        The learned linear map, which is the last step of `scaling_`.
-    encoded_names_ : list of str
-        The features that the columns became.
-    cv_error_ : float
-        Its score under `cv` (1 - R² for "r2"). A tuning score, not an estimate of test error.
-    history_, hunt_
-        The best error after each generation, and the hunt's whole `Result`, in log10 coordinates.
-    bounds_, on_edge_, n_evals_, n_failed_
-    solver_ : "exact", "local" or "nystrom"
-    support_vectors_, dual_coef_, intercept_
-        f(x) = k(scaling_(x), support_vectors_) @ dual_coef_ + intercept_
-    trend_, cells_
-        What a local model has in place of those three.
-    outliers_
+    outliers_ : ndarray of shape (outliers,)
         The training rows that were left out, because their target was gross.
-    feature_importances_
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 60)[:, None]
+    >>> model = WolfRegressor().fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(2)
+    array([1.])
     """
 
     scoring: ScoringOption = "rmse"

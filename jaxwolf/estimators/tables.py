@@ -64,8 +64,6 @@ def metric_of(metric: NamedMetric, names: list[str]) -> np.ndarray:
 def placing(encoding: Encoding, held: Mapping[str, object]) -> tuple[np.ndarray, np.ndarray]:
     """The features of the held columns, and the matrix that adds those of the others."""
     encoder = encoding.encoder
-    if unknown := [name for name in held if name not in encoding.inputs]:
-        raise ValueError(f"There is no column {unknown[0]!r} to hold; there are {encoding.inputs}.")
     free = [name for name in encoding.inputs if name not in held]
     if others := [name for name in free if encoder.kinds.get(name, "number") != "number"]:
         raise ValueError(

@@ -96,6 +96,17 @@ class WolfLSSVM(LSSVM):
         """The errors of other hyper-parameters, to set beside `cv_error_`.
 
         Given what `fit` was given, it uses the same rows, folds, scaling, kernel and score.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As for `fit`.
+        C : float or array of shape (candidates,)
+        sigma : float, or array of shape (candidates,) or (candidates, features)
+
+        Returns
+        -------
+        ndarray of shape (candidates,)
         """
         check_is_fitted(self)
         with computing(self.device):
@@ -112,7 +123,15 @@ class WolfLSSVM(LSSVM):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """log10 C (n,), log10 sigma (n,) and the errors (C, sigma) that the hunt moved over."""
+        """The errors that the pack moved over, on a grid of n x n. Give what `fit` was given.
+
+        Returns
+        -------
+        log_C, log_sigma : ndarray of shape (n,)
+            In log10.
+        errors : ndarray of shape (n, n)
+            With a row for each C.
+        """
         check_is_fitted(self)
         low, high = np.log10([self.bounds_[name] for name in LOGARITHMIC]).T
         log_C, log_sigma = np.linspace(low, high, n).T

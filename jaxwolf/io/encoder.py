@@ -1,6 +1,6 @@
 """Columns of numbers, dates and labels as one finite matrix, learned from the training rows."""
 
-from typing import Any, Self
+from typing import Literal, Self, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,17 @@ MISSING_LABEL = "(missing)"
 CYCLE_DAYS = {"time of day": 1.0, "day of week": 7.0, "time of year": 365.2425}
 
 
+class Plan(TypedDict, total=False):
+    """How one column becomes features."""
+
+    kind: Literal["number", "date", "text"]
+    parts: list[str]
+    fill: list[float]  # for each part
+    labels: list[str]
+    cycles: list[str]
+    flags_missing: bool
+
+
 class TableEncoder:
     """Holds one plain dict for each column, so that it travels in the model file.
 
@@ -22,7 +33,7 @@ class TableEncoder:
     rows cover. Labels are one-hot, and an unknown one is the training rows' average.
     """
 
-    plans: dict[str, dict[str, Any]]
+    plans: dict[str, Plan]
 
     def fit(self, frame: pd.DataFrame, date_trends: bool = True) -> Self:
         plans = {name: _plan(column, date_trends) for name, column in frame.items()}
@@ -104,11 +115,11 @@ class TableEncoder:
         ]
 
 
-def _plan(column: pd.Series, date_trends: bool) -> dict[str, Any] | None:
+def _plan(column: pd.Series, date_trends: bool) -> Plan | None:
     if column.dtype.kind not in "fM":
         return _plan_labels(column)
-    kind, values = ("date", _days(column)) if column.dtype.kind == "M" else ("number", column)
-    values = np.asarray(values)
+    kind: Literal["number", "date"] = "date" if column.dtype.kind == "M" else "number"
+    values = np.asarray(_days(column) if kind == "date" else column)
     is_missing = np.isnan(values)
     if not len(known := values[~is_missing] if is_missing.any() else values):
         return None
@@ -122,11 +133,11 @@ def _plan(column: pd.Series, date_trends: bool) -> dict[str, Any] | None:
         fill += _on_circle(known, cycle).mean(0).tolist()
     if flags := len(known) <= (1 - FLAG_MISSING_FROM) * len(values):
         parts.append("missing")
-    plan = {"kind": kind, "parts": parts, "cycles": cycles, "fill": fill, "flags_missing": flags}
+    plan = Plan(kind=kind, parts=parts, cycles=cycles, fill=fill, flags_missing=flags)
     return plan if parts else None
 
 
-def _plan_labels(column: pd.Series) -> dict[str, Any] | None:
+def _plan_labels(column: pd.Series) -> Plan | None:
     counts = column.fillna(MISSING_LABEL).value_counts()
     if len(counts) < 2 or len(counts) == len(column) > FEW_ROWS:  # all alike, or all different
         return None
@@ -143,7 +154,7 @@ def _plan_labels(column: pd.Series) -> dict[str, Any] | None:
     return {"kind": "text", "labels": labels, "parts": parts, "fill": shares}
 
 
-def _encode(column: pd.Series, plan: dict[str, Any], out: np.ndarray) -> None:
+def _encode(column: pd.Series, plan: Plan, out: np.ndarray) -> None:
     if plan["kind"] == "text":
         one_hot = np.eye(len(plan["labels"]))[:, -len(plan["parts"]) :]
         codes = _label_codes(column, plan["labels"])

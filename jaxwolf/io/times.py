@@ -31,8 +31,8 @@ PARTS = {
     "second": r"sec(ond)?|ss?|秒",
 }
 USUAL_ORDER = ("year", "month", "day", "hour", "minute", "second")
-# By their digits. As step numbers, each year would end in a gap.
-COMPACT = {14: "%Y%m%d%H%M%S", 12: "%Y%m%d%H%M", 10: "%Y%m%d%H", 8: "%Y%m%d", 6: "%Y%m"}
+# From 20240131235959 to 202401. As step numbers, each year would end in a gap.
+COMPACT_DIGITS = (14, 12, 10, 8, 6)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -82,11 +82,12 @@ def _compact_dates(numbers: pd.Series) -> pd.Series | None:
     """Numbers such as 20240131, 2024013124 or 202401 (a month, or else a week)."""
     if numbers.isna().any() or (numbers % 1).any():
         return None
-    for digits, layout in COMPACT.items():
+    for digits in COMPACT_DIGITS:
         if not (numbers // 10 ** (digits - 4)).between(1800, 2200).all():
             continue
         text = pa.array(numbers.astype(np.int64)).cast(pa.string())
-        dates = read_formatted(pc.utf8_slice_codeunits(text, 0, 8), layout[:6]).local
+        layout = "%Y%m" if digits == 6 else "%Y%m%d"
+        dates = read_formatted(pc.utf8_slice_codeunits(text, 0, 8), layout).local
         if digits > 8:
             dates = at_times(dates, pc.utf8_slice_codeunits(text, 8)).local
         elif digits == 6 and dates.isna().any():

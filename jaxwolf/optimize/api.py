@@ -175,13 +175,17 @@ def minimize(
     if not is_traced(result):
         warn_if_all_failed(result)
         if result.violation is not None and (result.violation > 0).any():
-            warnings.warn(
-                "A run found no feasible point. Its x is the one that breaks the constraints "
-                "least, and result.violation says by how much.",
-                RuntimeWarning,
-                stacklevel=2,
-            )
+            warn_of_infeasible()
     return result
+
+
+def warn_of_infeasible() -> None:
+    warnings.warn(
+        "A run found no feasible point. Its x is the one that breaks the constraints least, and "
+        "its violation says by how much.",
+        RuntimeWarning,
+        stacklevel=3,
+    )
 
 
 def warn_if_all_failed(result: Result) -> None:

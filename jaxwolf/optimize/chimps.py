@@ -21,6 +21,9 @@ def choa() -> Optimizer:
 
     The paper offers several chaotic maps for m. Here each chimp's coordinate follows its own
     logistic map. Departure: the paper's random jump to a chaotic value is left out.
+
+    The MATLAB code in circulation never finds a fourth leader, because one comparison is reversed,
+    so that leader stays at the origin. Here it is the fourth best point.
     """
     return Optimizer(_init, _ask, tell_pack)
 

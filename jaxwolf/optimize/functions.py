@@ -162,9 +162,28 @@ def landscape(
 ) -> Landscape:
     """A classic test function, for `minimize(f, f.bounds, ...)` or `study`.
 
-    `shift` moves the optimum by that share of the box's width along every axis, up or down at
-    random, but never out of the box. `rotate` turns the function about its optimum. `seed` picks
-    the directions and the rotation.
+    Parameters
+    ----------
+    name : str
+        Such as "sphere" or "rastrigin".
+    n_dims : int, default=30
+    shift : float, default=0
+        Moves the optimum by that share of the box's width along every axis. It moves up or down at
+        random, but never out of the box.
+    rotate : bool, default=False
+        Turns the function about its optimum.
+    seed : int, default=0
+        Picks the directions and the rotation.
+
+    Returns
+    -------
+    Landscape
+        A JAX function of one point (n_dims,), with `bounds`, `x_best` and `f_best`.
+
+    Examples
+    --------
+    >>> abs(landscape("sphere", 2, shift=0.1).x_best).tolist()
+    [20.0, 20.0]
     """
     classic, random = lookup("function", name, FUNCTIONS), np.random.default_rng(seed)
     check_count("n_dims", n_dims)

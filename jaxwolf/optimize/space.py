@@ -23,7 +23,13 @@ from jaxwolf.runtime.tracing import is_traced
 
 @dataclass(frozen=True)
 class Log:
-    """A positive number, searched on a log scale."""
+    """A positive number from `low` to `high`, searched on a log scale.
+
+    Examples
+    --------
+    >>> parse_space([Log(0.01, 1)]).low.round(3).tolist()
+    [-2.0]
+    """
 
     low: Scalar
     high: Scalar
@@ -31,7 +37,13 @@ class Log:
 
 @dataclass(frozen=True)
 class Integer:
-    """A whole number from `low` to `high`, both included."""
+    """A whole number from `low` to `high`, both included. `log` searches its logarithm.
+
+    Examples
+    --------
+    >>> parse_space([Integer(1, 3)]).decode_for_python(np.array([[2.4]])).tolist()
+    [[2.0]]
+    """
 
     low: int
     high: int
@@ -40,7 +52,13 @@ class Integer:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of `values`. Neighbours in the list are neighbours in the search."""
+    """One of `values`. Neighbours in the list are neighbours in the search.
+
+    Examples
+    --------
+    >>> parse_space({"mode": Choice(["fast", "fine"])}).decode_for_python(np.array([[0.9]]))
+    [{'mode': 'fine'}]
+    """
 
     values: Sequence[object]
 

@@ -23,8 +23,10 @@ def ssa(producers: float = 0.2, scouts: float = 0.1, safety: float = 0.8) -> Opt
 
     A sparrow stays where it was if the new point is worse.
 
-    Departure: the authors' code evaluates producers, followers and scouts in turn. Here all move
-    at once, so P is not scored before it is followed, and a scout makes only its scout's move.
+    This follows the paper. The MATLAB code in circulation has 20 scouts, whatever the flock's
+    size, and they move a second time at the cost of 20 more evaluations a generation. It also
+    evaluates producers, followers and scouts in turn. Here all move at once, so P is not scored
+    before it is followed, and a scout makes only its scout's move.
     """
     return Optimizer(_init, Partial(_ask, producers, scouts, safety), Scored.keep_better)
 

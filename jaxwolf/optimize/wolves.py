@@ -44,8 +44,26 @@ def gwo(
 
     A displaced alpha becomes beta, as the paper says; its author's code loses it.
 
-    Each part is a name or a function, and `start` may be points: see
-    `jaxwolf.optimize.wolf_parts`.
+    Each part is a name, or a function as `jaxwolf.optimize.wolf_parts` describes it.
+
+    Parameters
+    ----------
+    start : {"uniform", "logistic", "tent"}, callable, or array of shape (points, dims)
+    schedule : {"linear", "power", "concave", "chaotic"} or callable
+    move : {"encircle", "shift-invariant"} or callable
+    weights : {"equal", "fitness", "random"} or callable
+    repair : {"clip", "jitter", "redraw"} or callable
+
+    Returns
+    -------
+    Optimizer
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-5, 5)] * 3, key=0, optimizer=gwo(start="tent"))
+    >>> bool(found.fun < 1e-9)
+    True
     """
     if isinstance(start, list | tuple | np.ndarray | Array):
         start = Partial(given_start, jnp.atleast_2d(jnp.asarray(start)))

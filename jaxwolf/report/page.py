@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 import matplotlib as mpl
@@ -24,7 +24,7 @@ COVERAGE = 0.9
 MOST_DOTS = 2000
 MOST_ROWS = 200
 PACKAGES = ("jax", "jaxlib", "optax", "numpy", "scikit-learn", "pandas")
-STYLE: dict[Any, Any] = {
+STYLE = {
     "svg.fonttype": "none",
     "text.usetex": False,
     "axes.spines.top": False,

@@ -34,7 +34,22 @@ class _TooNew(ValueError):
 
 
 def save(model: "Savable", path: str | os.PathLike[str]) -> None:
-    """Write a fitted model to one file, atomically and without pickle."""
+    """Write a fitted model to one file, atomically and without pickle.
+
+    Parameters
+    ----------
+    model : LS-SVM estimator or WolfForecaster
+    path : str or path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from jaxwolf import LSSVR
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(LSSVR(C=5).fit([[0], [1]], [0, 1]), f"{folder}/model.wolf")
+    ...     load(f"{folder}/model.wolf").C_
+    5.0
+    """
     from jaxwolf.forecasting.forecaster import WolfForecaster
     from jaxwolf.storage.forecasts import forecaster_record
     from jaxwolf.storage.records import estimator_record
@@ -60,7 +75,18 @@ def save(model: "Savable", path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable":
-    """Read a model that `save` wrote. One with a kernel function of your own needs it again."""
+    """Read a model that `save` wrote, in this version or an earlier one. See `save` for an example.
+
+    Parameters
+    ----------
+    path : str or path
+    kernel : callable, optional
+        The model's kernel function, if it was your own. A file holds no code.
+
+    Returns
+    -------
+    LS-SVM estimator or WolfForecaster
+    """
     from jaxwolf.storage.forecasts import forecaster_of
     from jaxwolf.storage.records import estimator_of
 

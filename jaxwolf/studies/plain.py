@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
+from jaxwolf.optimize.api import warn_of_infeasible
 from jaxwolf.optimize.ask_tell import AskTell
 from jaxwolf.optimize.base import Result, Values
 from jaxwolf.optimize.constraints import feasibility_first, feasible_only, total_violation
@@ -53,6 +54,8 @@ class _Runner:
         _, value, violation = self.best
         if not self.problem.constraints:
             return found._replace(fun=value, history=self.sign * found.history)
+        if violation > 0:
+            warn_of_infeasible()
         with jax.enable_x64(True):
             history = self.sign * np.asarray(feasible_only(found.history))
         return found._replace(fun=value, history=history, violation=violation)

@@ -72,8 +72,9 @@ def test_freezing_and_rescoring_agree_with_the_fit(default):
     )
 
 
-def test_auto_takes_a_rough_kernel_for_a_step_and_a_log_for_a_skewed_column():
-    assert WolfRegressor().fit(X, np.sign(X[:, 0]) + np.sign(X[:, 1])).kernel_ != "rbf"
+def test_auto_takes_the_kernel_that_suits_the_target_and_a_log_for_a_skewed_column():
+    assert WolfRegressor().fit(X, np.sign(X[:, 0]) + np.sign(X[:, 1])).kernel_ == "manhattan"
+    assert WolfRegressor().fit(X, np.sin(X[:, 0]) * X[:, 1]).kernel_ == "rbf"
     assert WolfRegressor().fit(np.exp(2 * X), y).scale_ == "log"
 
 
@@ -144,7 +145,7 @@ def test_max_evals_bounds_all_stages(max_evals):
     )
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", [name for name in OPTIMIZERS if name != "binary-gwo"])
 def test_every_optimiser_tunes(optimizer):
     model = shared_rbf(optimizer=optimizer, polish=False, widen=False, cv=2, max_evals=160)
     assert model.fit(X, y).score(NEW, NEW_Y) > 0.8

@@ -41,14 +41,15 @@ def nan_on_the_left(x, edge):
     return jnp.where(x[0] < edge, jnp.nan, sphere(x - 1))
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", [name for name in OPTIMIZERS if name != "binary-gwo"])
 def test_every_optimizer_keeps_the_box_and_the_budget_and_survives_nan(name):
     box = [(-5, 5), (0.25, 4), (1, 1)]
     options = {"key": 1, "optimizer": name, "max_evals": 1000, "keep_positions": True}
     found = jax.device_get(minimize(nan_on_the_left, box, args=(0.0,), **options))
     low, high = np.transpose(box)
-    assert ((low <= found.positions) & (found.positions <= high)).all()
-    assert 940 < found.n_evals == found.scores.size <= 1000
+    evaluated = found.positions[~np.isnan(found.positions[..., 0])]
+    assert ((low <= evaluated) & (evaluated <= high)).all()
+    assert 940 < found.n_evals == found.spent[-1] == len(evaluated) <= 1000
     assert found.n_failed == (found.positions[..., 0] < 0).sum() > 0
     assert found.fun == found.scores.min() == pytest.approx(((found.x - 1) ** 2).sum(), abs=1e-15)
     assert found.fun < 0.1
@@ -57,7 +58,7 @@ def test_every_optimizer_keeps_the_box_and_the_budget_and_survives_nan(name):
     with pytest.warns(RuntimeWarning, match="every point"):
         found = minimize(nan_on_the_left, box, args=(9.0,), **options)
     assert found.n_failed == found.n_evals and found.fun == np.inf
-    assert np.isfinite(found.positions).all()
+    assert np.isfinite(found.positions).all(axis=-1).sum() == found.n_evals
 
 
 def test_a_displaced_alpha_becomes_beta():

@@ -266,7 +266,24 @@ def first_chase(key, _):
         mean = mean + shift
 
 
+def bits(key, _):
+    x, seen = 1.0 * (U(key, N, D) < 0.5), []
+    for t in itertools.count(1):
+        f, key = yield LOW + x * (HIGH - LOW)
+        seen += zip(f, x, strict=True)
+        move_key, coin_key = split(key)
+        (u, v), coins, moved = (U(k, 3, N, D) for k in split(move_key)), U(coin_key, N, D), 0 * x
+        for i, d in CELLS:
+            steps = [
+                L[d] - 2 * (1 - t / T) * (2 * u[k, i, d] - 1) * abs(2 * v[k, i, d] * L[d] - x[i, d])
+                for k, (_, L) in enumerate(best_of(seen, 3))
+            ]
+            moved[i, d] = coins[i, d] < 1 / (1 + math.exp(-10 * (np.mean(steps) - 0.5)))
+        x = moved
+
+
 CASES = {
+    "binary-gwo": bits,
     "gwo": wolves,
     "igwo": partial(
         wolves,
@@ -289,7 +306,7 @@ CASES = {
 
 def assert_same_path(optimizer, reference, tolerance=1e-9):
     arena = Arena(LOW, HIGH, np.int32(T), N)
-    init, ask, tell = (jax.jit(lambda *args, f=f: f(*args)) for f in optimizer)
+    init, ask, tell = (jax.jit(lambda *args, f=f: f(*args)) for f in optimizer[:3])
     start_key, *keys = split(draws.fast_key(np.uint32([3, 4])), T + 1)
     state, loop, scores = init(start_key, arena), reference(start_key, keys[0]), None
     for t, key in enumerate(keys):

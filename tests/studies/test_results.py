@@ -23,8 +23,10 @@ def made_up(scores, paired=False, maximize=False):
     ]
     runs = pd.DataFrame(rows, columns=["problem", "optimizer", "seed", "score"])
     runs = runs.assign(n_evals=20, seconds=1.0, evals_to_target=np.nan, seconds_to_target=np.nan)
-    curves = pd.concat([runs.assign(n_evals=10 * t, best=runs["score"] * (3 - t)) for t in (1, 2)])
-    facts = {"measure": "best value", "maximize": maximize, "paired": paired}
+    curves = pd.concat(
+        [runs.assign(n_evals=10 * t, best=runs["score"] * (3 - t), diversity=1 / t) for t in (1, 2)]
+    )
+    facts = {"measure": "best value", "maximize": maximize, "paired": paired, "floor": None}
     return Study(runs, curves, pd.DataFrame(facts, index=list(scores)))
 
 

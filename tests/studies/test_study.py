@@ -49,26 +49,26 @@ def test_maximising_and_early_stopping():
     assert found.curves.groupby("seed")["n_evals"].max().tolist() == found.runs["n_evals"].tolist()
 
 
-def test_an_interrupted_study_resumes_without_repeating_runs(tmp_path, monkeypatch):
-    path, batches, run = tmp_path / "runs.jsonl", [], Function.run
+def test_an_interrupted_study_resumes_without_repeating_runs(tmp_path):
+    calls = []
 
-    def interrupted_once(self, seeds, *rest):
-        batches.append(seeds)
-        if len(batches) == 4:
+    def interrupted_once(x):
+        calls.append(x)
+        if len(calls) == 6 * 120 + 1:
             raise KeyboardInterrupt
-        return run(self, seeds, *rest)
+        return x @ x
 
-    expected = study(BOWL, ["gwo", "random"], **SMALL)
-    monkeypatch.setattr(Function, "run", interrupted_once)
+    path = tmp_path / "runs.jsonl"
+    problem = {"bowl": Function(interrupted_once, BOX, jit=False)}
     options = SMALL | {"checkpoint": path, "seeds_per_batch": 2}
     with pytest.raises(KeyboardInterrupt):
-        study(BOWL, ["gwo", "random"], **options)
+        study(problem, ["gwo", "random"], **options)
     with path.open("a") as file:
         file.write('\n{"cell": "cut sho')
     for _ in range(2):
-        resumed = study(BOWL, ["gwo", "random"], **options)
-    assert batches[4:] == [[2, 3]]
-    pd.testing.assert_frame_equal(resumed.curves, expected.curves, rtol=1e-2)
+        resumed = study(problem, ["gwo", "random"], **options)
+    assert len(calls) == 8 * 120 + 1
+    pd.testing.assert_frame_equal(resumed.curves, study(BOWL, ["gwo", "random"], **SMALL).curves)
 
 
 def test_a_checkpoint_is_not_used_for_other_data_or_settings(tmp_path):

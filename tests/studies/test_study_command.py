@@ -46,3 +46,21 @@ def test_a_table_is_a_tuning_problem(tmp_path):
 def test_mistakes_take_one_line(words, message):
     result = invoke(*words)
     assert result.exit_code == 1 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_models_are_compared_on_a_table(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(60, 5)), columns=[*"abcde"])
+    table.assign(y=1 + table["a"] + table["b"]).to_csv(tmp_path / "t.csv", index=False)
+    words = (
+        "--target",
+        "y",
+        "--models",
+        "untuned,linear,svm",
+        "--seeds",
+        2,
+        "--out",
+        tmp_path / "out",
+    )
+    found = json.loads(invoke(tmp_path / "t.csv", *words, "--json").stdout)
+    assert found["ranks"][0]["optimizer"] == "linear"
+    assert "mape" in (tmp_path / "out" / "metrics.md").read_text("utf-8")

@@ -1,0 +1,71 @@
+"""The CEC functions against the organisers' code, and the designs against published optima."""
+
+import jax
+import minionpy
+import numpy as np
+import pytest
+
+from jaxwolf import minimize
+from jaxwolf.optimize.suites import cec2017, cec2022, design
+from jaxwolf.optimize.suites.waves import cos
+
+SUITES = {
+    2017: (cec2017, minionpy.CEC2017Functions, 30, (10, 30, 50, 100)),
+    2022: (cec2022, minionpy.CEC2022Functions, 12, (10, 20)),
+}
+evaluate = jax.jit(lambda function, points: function(points))
+
+
+@pytest.mark.parametrize(
+    ("year", "dims"), [(year, dims) for year, suite in SUITES.items() for dims in suite[3]]
+)
+def test_every_function_equals_the_official_code(year, dims):
+    build, official, n_functions, _ = SUITES[year]
+    random = np.random.default_rng(dims)
+    for number in range(1, n_functions + 1):
+        f = build(number, dims)
+        optimum = f.placement.shift.ravel()[:dims]
+        near = optimum + np.c_[[0, 1e-6, 0.1, 10]] * random.normal(size=(4, dims))
+        points = np.r_[near, random.uniform(-100, 100, (8, dims))]
+        expected = official(number, dims)(points.tolist())
+        np.testing.assert_allclose(evaluate(f, points), expected, 1e-8, err_msg=f.name)
+
+
+def test_nested_vmaps_and_gradients():
+    f = cec2022(10, 10)
+    points = np.random.default_rng(0).uniform(-80, 80, (2, 3, 10))
+    np.testing.assert_allclose(jax.jit(jax.vmap(jax.vmap(f)))(points), evaluate(f, points), 1e-12)
+    x, steps = points[0, 0], 1e-5 * np.eye(10)
+    differences = (evaluate(f, x + steps) - evaluate(f, x - steps)) / 2e-5
+    np.testing.assert_allclose(jax.jit(jax.grad(f))(x), differences, 1e-5)
+
+
+def test_the_cosine_is_exact_to_rounding():
+    angles = np.random.default_rng(0).uniform(-10, 10, 1000)
+    np.testing.assert_allclose(cos(angles), np.cos(angles), atol=5e-15, rtol=0)
+
+
+@pytest.mark.parametrize(("number", "dims", "cause"), [(13, 10, "1 to 12"), (1, 30, "10, 20")])
+def test_an_unofficial_function_is_refused(number, dims, cause):
+    with pytest.raises(ValueError, match=cause):
+        cec2022(number, dims)
+
+
+@pytest.mark.parametrize(
+    ("name", "x"),
+    [
+        ("pressure_vessel", [13, 7, 42.0984456, 176.6365958]),
+        ("welded_beam", [0.20572964, 3.47048867, 9.03662391, 0.20572964]),
+        ("spring", [0.051689061, 0.356717736, 11.288966]),
+        ("speed_reducer", [3.5, 0.7, 17, 7.3, 7.7153199, 3.3502147, 5.2866545]),
+    ],
+)
+def test_the_published_design_has_the_best_cost_and_the_default_finds_it(name, x):
+    problem = design(name)
+    assert problem(np.array(x)) == pytest.approx(problem.f_best, rel=1e-7)
+    assert abs(problem.constraints(np.array(x)).max()) < 1e-6
+    keys = jax.random.split(jax.random.key(0), 9)
+    found = minimize(problem, problem.bounds, constraints=problem.constraints, key=keys)
+    assert not found.violation.any()
+    assert found.fun.min() > problem.f_best * (1 - 1e-8)
+    assert np.median(found.fun) < problem.f_best * 1.0001
