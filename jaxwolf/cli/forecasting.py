@@ -1,5 +1,6 @@
 """What `forecast` does with a series, and `predict` with a saved forecaster."""
 
+import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 from jaxwolf.cli.console import print_json, say
 from jaxwolf.cli.predictions import deliver
 from jaxwolf.cli.series import Roles, Series, find_roles, read_series
-from jaxwolf.forecasting.checks import check_future
+from jaxwolf.forecasting.checks import forecastable
 from jaxwolf.forecasting.forecaster import WolfForecaster
 from jaxwolf.forecasting.history import History, longest
 from jaxwolf.forecasting.panel import read_panel
@@ -40,7 +41,8 @@ def run(
         raise ValueError(f"--plot must end in one of {endings}; got {outputs.plot.name}.")
     model = WolfForecaster(horizon=1).set_params(**settings)
     if series.known is not None:  # before the wait for a fit
-        check_future(read_panel(*series[:3]), model.horizon)
+        with warnings.catch_warnings(action="ignore"):
+            forecastable(read_panel(*series[:3]), model.horizon, 1, needs_known=True)
     model.fit(*series[:3])._source = series.source
     _describe(model)
     forecast = model._ahead(model._panel, coverage)
@@ -104,7 +106,7 @@ def _saved_roles(model: WolfForecaster, table: Table) -> Roles:
 
 def _as_in_fit(
     model: WolfForecaster, series: Series, has_times: bool
-) -> tuple[pd.Series | None, pd.DataFrame | None, pd.DataFrame | None]:
+) -> tuple[pd.Series, pd.DataFrame | None, pd.DataFrame | None]:
     """With the stored series' labels, and their step numbers if the file has no times."""
     y, X, known, _ = series
     index = y.index
@@ -122,8 +124,7 @@ def _as_in_fit(
     if index.nlevels > 1:
         times = pd.MultiIndex.from_arrays([labels, times], names=index.names)
     y, X, known = (None if each is None else each.set_axis(times) for each in (y, X, known))
-    has_only_future = known is not None and y.isna().all()
-    return (None, None, known) if has_only_future else (y, X, known)
+    return y, X, known
 
 
 def _step_numbers(stored: History, places: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -198,7 +199,8 @@ def _draw(model: WolfForecaster, forecast: pd.DataFrame, path: Path) -> None:
     from jaxwolf import plots
     from jaxwolf.drawing import save_figure
 
-    drawn = [*model._panel.items()][:MOST_DRAWN]
+    labels = [None] if None in model._panel else forecast.index.unique(0)[:MOST_DRAWN]
+    drawn = [*model._screened({label: model._panel[label] for label in labels}).items()]
     figure = Figure(figsize=(9, 1.5 + 2.5 * len(drawn)), layout="constrained")
     for place, (label, history) in enumerate(drawn, 1):
         own = forecast if label is None else forecast.loc[label]

@@ -1,5 +1,6 @@
 """A rolling back-test: where it starts, the forecasts that it is held against, and its scores."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, TypeAlias
@@ -8,9 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from jaxwolf.forecasting.history import Panel, longest
+from jaxwolf.forecasting.history import History, Panel, following, longest
+from jaxwolf.forecasting.model import Model
 from jaxwolf.forecasting.panel import row_times
+from jaxwolf.forecasting.spikes import screened
 from jaxwolf.forecasting.steady import last_cycle
+from jaxwolf.io.markers import are_classic
 from jaxwolf.options import check_between
 
 if TYPE_CHECKING:
@@ -95,6 +99,35 @@ def first_tested(start: Start, y: ArrayLike, panel: Panel) -> pd.Timestamp | int
         raise ValueError(f"y has no timestamps, so start must be a row or a share; got {start!r}.")
     stamp = pd.Timestamp(start)
     return stamp if stamp.tz else stamp.tz_localize(rows.tz)
+
+
+def roll(
+    model: Model, periods: list[int], label: Hashable, given: History, n_past: int, coverage: float
+) -> dict[str, pd.DataFrame]:
+    """One series' tables, or none if it has no origin to forecast from."""
+    horizon = model.horizon
+    history = screened(given, periods, n_past, n_reported=n_past)
+    origins = np.arange(n_past - 1, len(history) - horizon)
+    origins = origins[~np.isnan(history.y[origins])]
+    if not len(origins):
+        return {}
+    forecasts, bounds = model.predict(model.view(label, history, origins), origins, coverage)
+    assert bounds is not None
+    # A far-out value may be a real peak, so it is scored, unless it is a number such as 9999.
+    truth = given.y.copy()
+    (dropped,) = np.nonzero(np.isnan(history.y))
+    truth[dropped[are_classic(truth[dropped])]] = np.nan
+    arrays = {
+        "truth": following(truth, origins, horizon),
+        "lower": bounds[..., 0],
+        "upper": bounds[..., 1],
+        "jaxwolf": forecasts,
+        "naive": seasonal_naive(history.y, origins, horizon, 1),
+        "seasonal naive": seasonal_naive(history.y, origins, horizon, model.season),
+    }
+    index = history.index[origins].rename("origin")
+    steps = pd.RangeIndex(1, horizon + 1, name="step")
+    return {name: pd.DataFrame(values, index, steps) for name, values in arrays.items()}
 
 
 def seasonal_naive(y: np.ndarray, origins: np.ndarray, horizon: int, season: int) -> np.ndarray:

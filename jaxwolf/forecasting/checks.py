@@ -1,13 +1,11 @@
 """Whether a series is enough to fit on, or to forecast from."""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
 from jaxwolf.forecasting.history import History, Panel, longest
 from jaxwolf.forecasting.panel import naming
-from jaxwolf.forecasting.spikes import find_spikes
 from jaxwolf.forecasting.task import shortest_series
 
 FEWEST_ORIGINS = 20
@@ -42,24 +40,31 @@ def _check_not_empty(history: History) -> None:
         raise ValueError("known has no value at the steps of y. It needs their past too.")
 
 
-def without_spikes(history: History, periods: list[int], n_past: int | None = None) -> History:
-    spikes = find_spikes(history, periods, n_past or len(history))
-    if not len(spikes):
-        return history
-    counted = "1 value" if len(spikes) == 1 else f"{len(spikes)} values"
-    warnings.warn(
-        f"Took {counted} of y as missing, far from all the others: the first is "
-        f"{history.y[spikes[0]]:g} at {history.index[spikes[0]]}.",
-        stacklevel=2,
-    )
-    values = history.values.copy()
-    values[spikes, 0] = np.nan
-    return replace(history, values=values)
+def forecastable(panel: Panel, horizon: int, window: int, needs_known: bool) -> Panel:
+    """Without the series that have ended, and so lack what a forecast needs."""
+    last_seen = {
+        label: each.times[~np.isnan(each.y)].max(initial=np.iinfo(np.int64).min)
+        for label, each in panel.items()
+    }
+    latest = max(last_seen.values())
+    kept = {}
+    for label, history in panel.items():
+        try:
+            with naming(label):
+                if needs_known:
+                    _check_future(history, horizon)
+                _check_recent(history, window)
+            kept[label] = history
+        except ValueError as error:
+            if last_seen[label] == latest:
+                raise
+            warnings.warn(f"A series that has ended gets no forecast. {error}", stacklevel=2)
+    return kept
 
 
-def check_recent(history: History, window: int) -> None:
-    if np.isnan(history.y[-window:]).all() and np.isnan(history.y[-FEWEST_ORIGINS:]).all():
-        raise ValueError(f"The last {window} values of y, a whole window, are missing.")
+def _check_recent(history: History, window: int) -> None:
+    if np.isnan(history.y[-(n_recent := max(window, FEWEST_ORIGINS)) :]).all():
+        raise ValueError(f"The last {n_recent} values of y, a whole window, are missing.")
     if stale := np.argmax(~np.isnan(history.y[::-1])):
         warnings.warn(
             f"The last {stale} values of y are missing, and were filled from the earlier ones. "
@@ -68,14 +73,8 @@ def check_recent(history: History, window: int) -> None:
         )
 
 
-def check_future(panel: Panel, horizon: int) -> None:
-    """The known inputs must cover every step ahead."""
-    for label, history in panel.items():
-        with naming(label):
-            _check_future(history, horizon)
-
-
 def _check_future(history: History, horizon: int) -> None:
+    """The known inputs must cover every step ahead."""
     assert history.known is not None
     future = history.known[len(history) : len(history) + horizon]
     steps = history.index_with(horizon)[len(history) :]

@@ -21,6 +21,7 @@ N_BLOCKS = 5
 BLOCK_MODEL_ROWS = 3000
 KNOTS = (0.2, 0.4, 0.6, 0.8)  # quantiles, at which a rough effect may bend
 MOST_LAGGED = 8  # inputs
+LATELY = 3  # steps, the half-life of a recent mean: buildings store heat, for example
 NO_LABEL = "(none)"
 
 
@@ -58,7 +59,7 @@ def fit_effects(
 
 
 def _table(history: History, cycles: list[str], n_steps: int) -> pd.DataFrame:
-    """Each step's inputs, the numbers of the step before, and the calendar."""
+    """Each step's inputs, the numbers of the steps before, and the calendar."""
     assert history.known is not None
     known = history.known[:n_steps]
     columns = {}
@@ -69,9 +70,12 @@ def _table(history: History, cycles: list[str], n_steps: int) -> pd.DataFrame:
         columns[f"input {number}"] = values = column.ffill()
         if known.shape[1] <= MOST_LAGGED:
             columns[f"input {number} before"] = values.shift().fillna(values)
+            columns[f"input {number} lately"] = values.ewm(halflife=LATELY).mean()
     index = history.index_with(max(0, n_steps - len(history)))[:n_steps]
     for number, wave in enumerate(calendar_columns(index, cycles).T):
         columns[f"calendar {number}"] = wave
+    if "week" in cycles:  # a weekend begins too abruptly for waves
+        columns["weekday"] = pd.Categorical(index.day_name())
     return pd.DataFrame(columns)
 
 

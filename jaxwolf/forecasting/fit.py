@@ -1,6 +1,6 @@
 """The steps of a forecaster's fit: scale, known inputs, linear part, kernel part, intervals."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class Record(NamedTuple):
     cv_error: float
     history: np.ndarray
     n_evals: int
+    n_missing: int
 
 
 def fit_model(panel: Panel, plan: Plan, tuned: Model | None = None) -> tuple[Model, Record]:
@@ -68,7 +69,8 @@ def fit_model(panel: Panel, plan: Plan, tuned: Model | None = None) -> tuple[Mod
     model.steady_periods = steady_periods(observed, plan.seasons.periods)
     model.stops_at_zero = min(map(np.nanmin, observed)) == 0
     cv_error = _calibrate(model, views, validation if model.kernel and model.kernel.share else None)
-    return model, Record(cv_error, cv_error * history, n_evals)
+    n_missing = sum(int(np.isnan(y).sum()) for y in observed)
+    return model, Record(cv_error, cv_error * history, n_evals, n_missing)
 
 
 def _choose_scale(panel: Panel, plan: Plan) -> Model:
@@ -80,12 +82,17 @@ def _choose_scale(panel: Panel, plan: Plan) -> Model:
     for is_logarithmic in (False, True)[: 1 + may_be_logarithmic]:
         scales = {label: Scale.learn(each.y, is_logarithmic) for label, each in panel.items()}
         pairs = [(scales[label], each.y) for label, each in panel.items()]
-        linear, log_error = _fit_linear([scale.apply(y) for scale, y in pairs], plan)
+        scaled = [_scaled(each, scales[label]).y for label, each in panel.items()]
+        linear, log_error = _fit_linear(scaled, plan)
         stretches = [scale.log_stretch(y) for scale, y in pairs]
         log_error += np.average(stretches, weights=[len(y) for _, y in pairs])
         models.append(Model(plan.seasons.season, scales, linear))
         errors.append(log_error + LOG_MARGIN * is_logarithmic)
     return models[int(np.argmin(errors))]
+
+
+def _scaled(history: History, scale: Scale) -> History:
+    return View.of(history, scale, np.zeros(len(history))).rest
 
 
 def _with_new_scales(tuned: Model, panel: Panel) -> Model:
@@ -105,9 +112,6 @@ def _fit_linear(series: Sequence[np.ndarray], plan: Plan) -> tuple[LinearPart, f
 def _remove_effects(model: Model, panel: Panel, plan: Plan) -> list[View]:
     """Learn the model's effects. The rest is left by models that had not seen it, as it will be
     in use."""
-    scaled: dict[Hashable, History] = {
-        label: each.with_y(model.scales[label].apply(each.y)) for label, each in panel.items()
-    }
     held_out = [np.zeros(len(history)) for history in panel.values()]
     if longest(panel).known is not None:
         steps = max(LEVEL_SEASONS * model.season, LEVEL_HORIZONS * plan.horizon, LEVEL_STEPS)
@@ -115,10 +119,11 @@ def _remove_effects(model: Model, panel: Panel, plan: Plan) -> list[View]:
         cycles = plan.seasons.cycles
         if model.effects:
             regressor, cycles = model.effects.regressor, model.effects.cycles
-        model.effects, held_out = fit_effects([*scaled.values()], cycles, steps, regressor)
+        scaled = [_scaled(history, model.scales[label]) for label, history in panel.items()]
+        model.effects, held_out = fit_effects(scaled, cycles, steps, regressor)
     return [
-        View(panel[label], model.scales[label], history.with_y(history.y - effects), effects)
-        for (label, history), effects in zip(scaled.items(), held_out, strict=True)
+        View.of(history, model.scales[label], effects)
+        for (label, history), effects in zip(panel.items(), held_out, strict=True)
     ]
 
 

@@ -14,12 +14,14 @@ from jaxwolf.estimators.regressors import WolfRegressor
 from jaxwolf.fitting.checks import SeedOption, draw_seed
 from jaxwolf.fitting.plan import TuneSize
 from jaxwolf.forecasting import checks
-from jaxwolf.forecasting.backtest import Backtest, Start, first_tested, seasonal_naive
+from jaxwolf.forecasting.backtest import Backtest, Start, first_tested, roll
 from jaxwolf.forecasting.cycles import find_seasons
 from jaxwolf.forecasting.fit import Plan, Record, fit_model
-from jaxwolf.forecasting.history import History, Panel, following, longest
+from jaxwolf.forecasting.history import Panel, longest
+from jaxwolf.forecasting.joining import Joiner
 from jaxwolf.forecasting.model import Model
-from jaxwolf.forecasting.panel import continued, naming, read_panel, series_name, with_future
+from jaxwolf.forecasting.panel import read_panel, series_name
+from jaxwolf.forecasting.spikes import screened
 from jaxwolf.forecasting.task import WindowOption, given_lengths
 from jaxwolf.io.encoding import Conventions
 from jaxwolf.lssvm.kernels import RADIAL
@@ -143,9 +145,9 @@ class WolfForecaster(OnDevice):
         self
         """
         check_is_fitted(self)
-        panel = self._panel | self._recent(y, X, known)
-        plan = self._plan(panel, self.season_)
-        model, record = fit_model(panel, plan, self._model)
+        panel = self._panel | self._recent(y, X, known, keeps_all=True)
+        usable = self._screened(panel)
+        model, record = fit_model(usable, self._plan(usable, self.season_), self._model)
         record = record._replace(history=self.history_, n_evals=self.n_evals_)
         self._keep(model, record, panel, self._series_name)
         return self
@@ -219,6 +221,8 @@ class WolfForecaster(OnDevice):
         check_between("coverage", coverage, 0, 1)
         panel = read_panel(y, X, known)
         time = first_tested(start, y, panel)
+        if longest(panel).timeline:  # so that no later row decides which times are closed
+            panel = read_panel(y, X, known, until=time)
         n_past = {label: int(each.index.searchsorted(time)) for label, each in panel.items()}
         past = {label: panel[label].head(size) for label, size in n_past.items() if size}
         if not past:
@@ -226,7 +230,9 @@ class WolfForecaster(OnDevice):
         tested = self if self._has_seen(past) else clone(self)._fit(past, series_name(y))
         tables = {}
         for label, history in past.items():
-            if own := tested._roll(label, panel[label], len(history), coverage):
+            if own := roll(
+                tested._model, tested._periods, label, panel[label], len(history), coverage
+            ):
                 tables[label] = own
         if not tables:
             n_left = max(len(panel[label]) - size for label, size in n_past.items())
@@ -243,8 +249,8 @@ class WolfForecaster(OnDevice):
         check_count("horizon", self.horizon)
         checks.check_length(panel, self.horizon, given_lengths(self.window))
         periods = find_seasons(longest(panel), self.season, self.calendar).periods
-        panel = {label: checks.without_spikes(each, periods) for label, each in panel.items()}
-        self._keep(*fit_model(panel, self._plan(panel, self.season)), panel, name)
+        usable = {label: screened(each, periods) for label, each in panel.items()}
+        self._keep(*fit_model(usable, self._plan(usable, self.season)), panel, name)
         self._source = None
         return self
 
@@ -260,7 +266,7 @@ class WolfForecaster(OnDevice):
 
     def _keep(self, model: Model, record: Record, panel: Panel, name: Hashable) -> None:
         self._model = model
-        self._panel = panel
+        self._panel = panel  # as it was given: later values may show that a gross one was real
         self._series_name = name
         kernel = model.kernel
         self.model_ = kernel and kernel.regressor
@@ -273,49 +279,47 @@ class WolfForecaster(OnDevice):
         if self.window == "auto":
             two_seasons = min(2 * model.season, model.linear.memory, len(longest(panel)) - 1)
             self.window_ = max(self.window_, 1 + two_seasons)
-        self.cv_error_, self.history_, self.n_evals_ = record
-        self.n_missing_ = sum(int(np.isnan(history.y).sum()) for history in panel.values())
+        self.cv_error_, self.history_, self.n_evals_, self.n_missing_ = record
 
     def _has_seen(self, past: Panel) -> bool:
         if not hasattr(self, "_panel") or self._panel.keys() != past.keys():
             return False
         return all(history.is_like(self._panel[label]) for label, history in past.items())
 
-    def _recent(self, y: ArrayLike | None, X: ArrayLike | None, known: ArrayLike | None) -> Panel:
+    def _recent(
+        self,
+        y: ArrayLike | None,
+        X: ArrayLike | None,
+        known: ArrayLike | None,
+        keeps_all: bool = False,
+    ) -> Panel:
         """The series to continue, checked against those that were fitted."""
         check_is_fitted(self)
+        model = self._model
         if isinstance(y, float):
             raise ValueError(f"y must be a series; got {y}. Give coverage by name: coverage={y}.")
-        if known is not None and not self._model.effects:
+        if known is not None and not model.effects:
             raise ValueError("This model was fitted without known inputs. Give them to fit too.")
-        if y is None:
-            if X is not None:
-                raise ValueError(
-                    "X holds the inputs' past, beside y's. Give both, or neither. Pass inputs "
-                    "that are known in advance as `known`."
-                )
-            return self._panel if known is None else with_future(self._panel, known)
-        panel = read_panel(y, X, known, self._panel)
-        for label, history in panel.items():
-            with naming(label):
-                panel[label] = self._joined(label, history)
+        if y is None and X is not None:
+            raise ValueError(
+                "X holds the inputs' past, beside y's. Give both, or neither. Pass inputs that "
+                "are known in advance as `known`."
+            )
+        panel = Joiner(self._panel, self.window_, model.linear.memory, keeps_all).read(y, X, known)
+        if model.uses_calendar and not all(each.timeline for each in panel.values()):
+            raise ValueError("This model uses the calendar, so y must be a Series with timestamps.")
+        if model.effects and any(each.known is None for each in panel.values()):
+            raise ValueError("This model was fitted with known inputs, so give `known` too.")
         return panel
 
-    def _joined(self, label: Hashable, history: History) -> History:
-        model = self._model
-        if stored := self._panel.get(label):
-            history = continued(stored, history, self.window_, model.linear.memory)
-        if model.uses_calendar and not history.timeline:
-            raise ValueError("This model uses the calendar, so y must be a Series with timestamps.")
-        if model.effects and history.known is None:
-            raise ValueError("This model was fitted with known inputs, so give `known` too.")
-        if len(history) < self.window_ and label is None:
-            raise ValueError(
-                f"y needs at least {self.window_} values, or must continue the stored series, "
-                f"which ends at {self._panel[None].index[-1]}; got {len(history)}, from "
-                f"{history.index[0]}."
-            )
-        return checks.without_spikes(history, self._periods) if model.bands else history
+    def _screened(self, panel: Panel) -> Panel:
+        if not self._model.bands:  # a model from format 2 forecasts as it did
+            return panel
+        periods = self._periods
+        return {
+            label: screened(history, periods, n_reported=len(self._panel.get(label, ())))
+            for label, history in panel.items()
+        }
 
     @property
     def _periods(self) -> list[int]:
@@ -324,12 +328,9 @@ class WolfForecaster(OnDevice):
     def _ahead(self, panel: Panel, coverage: float | None) -> pd.DataFrame:
         """The column "prediction", and with a `coverage` also "lower" and "upper"."""
         model = self._model
-        if model.effects:
-            checks.check_future(panel, model.horizon)
         tables = {}
-        for label, history in panel.items():
-            with naming(label):
-                checks.check_recent(history, self.window_)
+        needs = model.horizon, self.window_, bool(model.effects)
+        for label, history in checks.forecastable(self._screened(panel), *needs).items():
             origin = np.array([len(history) - 1])
             forecasts, bounds = model.predict(model.view(label, history, origin), origin, coverage)
             steps = history.index_with(model.horizon)[len(history) :]
@@ -337,31 +338,6 @@ class WolfForecaster(OnDevice):
             if bounds is not None:
                 tables[label][["lower", "upper"]] = bounds[0]
         return self._stacked(tables)
-
-    def _roll(
-        self, label: Hashable, history: History, n_past: int, coverage: float
-    ) -> dict[str, pd.DataFrame]:
-        """One series' tables of a back-test."""
-        model = self._model
-        horizon = model.horizon
-        history = checks.without_spikes(history, self._periods, n_past)
-        origins = np.arange(n_past - 1, len(history) - horizon)
-        origins = origins[~np.isnan(history.y[origins])]
-        if not len(origins):
-            return {}
-        forecasts, bounds = model.predict(model.view(label, history, origins), origins, coverage)
-        assert bounds is not None
-        arrays = {
-            "truth": following(history.y, origins, horizon),
-            "lower": bounds[..., 0],
-            "upper": bounds[..., 1],
-            "jaxwolf": forecasts,
-            "naive": seasonal_naive(history.y, origins, horizon, 1),
-            "seasonal naive": seasonal_naive(history.y, origins, horizon, model.season),
-        }
-        index = history.index[origins].rename("origin")
-        steps = pd.RangeIndex(1, horizon + 1, name="step")
-        return {name: pd.DataFrame(values, index, steps) for name, values in arrays.items()}
 
     def _stacked(self, tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
         return tables[None] if None in tables else pd.concat(tables, names=[self._series_name])

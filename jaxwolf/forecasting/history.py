@@ -21,6 +21,8 @@ class History:
     time_name: Hashable
     inputs: list[Hashable]  # the names of X's columns, or their numbers
     known: pd.DataFrame | None = None  # a row for each step, and perhaps for some more
+    # Each step at which a far-off new level has become certain, and an earlier one to compare with.
+    jumps: tuple[tuple[int, int], ...] = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -58,6 +60,13 @@ class History:
         if self.known is None or other.known is None:
             return self.known is other.known
         return self.known[: len(self)].equals(other.known[: len(other)])
+
+    def levels(self, y: np.ndarray) -> np.ndarray:
+        """For each step, the sum of the jumps so far. `y` is this series on some scale."""
+        levels = np.zeros(len(y))
+        for step, earlier in self.jumps:
+            levels[step:] = y[step] - (y[earlier] - levels[earlier])
+        return levels
 
     def with_y(self, y: np.ndarray) -> "History":
         return replace(self, values=np.c_[y, self.values[:, 1:]])

@@ -33,8 +33,15 @@ class View(NamedTuple):
 
     observed: History
     scale: Scale
-    rest: History  # scaled, and without the effects of known inputs
+    rest: History  # scaled, and without the effects of known inputs and the jumps
     effects: np.ndarray  # of each step, the steps ahead included
+    levels: np.ndarray  # the jumps up to each step
+
+    @classmethod
+    def of(cls, history: History, scale: Scale, effects: np.ndarray) -> "View":
+        scaled = scale.apply(history.y) - effects[: len(history)]
+        levels = history.levels(scaled)
+        return cls(history, scale, history.with_y(scaled - levels), effects, levels)
 
 
 @dataclass(eq=False)
@@ -66,8 +73,7 @@ class Model:
         scale = self.scale_of(label, history.y)
         end = max(len(history), int(origins.max()) + 1 + self.horizon)
         effects = self.effects.of(history, end) if self.effects else np.zeros(end)
-        rest = history.with_y(scale.apply(history.y) - effects[: len(history)])
-        return View(history, scale, rest, effects)
+        return View.of(history, scale, effects)
 
     def predict(
         self, view: View, origins: np.ndarray, coverage: float | None
@@ -95,7 +101,10 @@ class Model:
     def in_users_units(self, view: View, origins: np.ndarray, values: np.ndarray) -> np.ndarray:
         """From (..., origins, horizon) of what `view.rest` holds."""
         y = view.observed.y
-        values = view.scale.undo(values + following(view.effects, origins, self.horizon))
+        values = (
+            values + view.levels[origins, None] + following(view.effects, origins, self.horizon)
+        )
+        values = view.scale.undo(values)
         if self.stops_at_zero or view.scale.floor:
             has_been_negative = np.fmin.accumulate(y)[origins, None] < 0
             values = np.where(has_been_negative, values, values.clip(0))

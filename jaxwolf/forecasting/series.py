@@ -16,9 +16,16 @@ MOST_KNOWN_STEPS = 100_000  # past the end of y
 
 
 def read_history(
-    y: ArrayLike, X: ArrayLike | None, known: ArrayLike | None, like: History | None = None
+    y: ArrayLike,
+    X: ArrayLike | None,
+    known: ArrayLike | None,
+    like: History | None = None,
+    until: pd.Timestamp | None = None,
 ) -> History:
-    """The step and the closures are inferred, or taken from `like`, as is the inputs' order."""
+    """The step and the closures are inferred, or taken from `like`, as is the inputs' order.
+
+    Closures are learned from the rows before `until`.
+    """
     target = _numbers(y, "y")
     if target.shape[1] != 1:
         raise ValueError(
@@ -43,10 +50,10 @@ def read_history(
         raise ValueError(f"X must have the columns that it had in fit, {like.inputs}; got none.")
 
     if isinstance(index, pd.DatetimeIndex):
-        table, timeline = _on_timeline(table, like.timeline if like else None)
+        table, timeline = _on_timeline(table, like.timeline if like else None, until)
         first, stride = 0, 1
     else:
-        grid = _even_numbers(table.index, like.stride if like else 1)
+        grid = _even_numbers(table.index, like.stride if like else 0)
         table, timeline = table.reindex(grid), None
         first, stride = grid.start, grid.step
     name = y.name if isinstance(y, pd.Series) else None
@@ -59,10 +66,15 @@ def with_known(
 ) -> History:
     """`known` is matched by its index if that is of y's kind, and otherwise row by row."""
     table = _table(known, "known")
+    fitted = like.known if like else None
+    if fitted is not None:
+        table = same_columns("known", table, [*fitted])
     for name, column in table.items():
-        table[name] = _numbers_or_labels(column)
-    if like and like.known is not None:
-        table = same_columns("known", table, [*like.known])
+        kind = (column.infer_objects() if fitted is None else fitted[name]).dtype.kind
+        if kind in "iufb":
+            table[name] = _numbers(column, f"The known input {name!r}").to_numpy()[:, 0]
+        else:
+            table[name] = _labels(column)
     if _has_own_index(known, y_index):
         table = _in_order(table, "known")
         _check_zone("known", table.index, history.timeline)
@@ -130,10 +142,7 @@ def _numbers(given: ArrayLike, role: str) -> pd.DataFrame:
     return pd.DataFrame(values, table.index, table.columns)
 
 
-def _numbers_or_labels(column: pd.Series) -> pd.Series:
-    column = column.infer_objects()
-    if column.dtype.kind in "iufb" or column.isna().all():
-        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), column.index)
+def _labels(column: pd.Series) -> pd.Series:
     return column.astype(object).map(str, na_action="ignore").astype(object)
 
 
@@ -189,12 +198,14 @@ def _observed_inputs(X: ArrayLike, target: pd.DataFrame, steps: pd.Index) -> pd.
     return _in_order(others, "X").reindex(steps)
 
 
-def _on_timeline(table: pd.DataFrame, fitted: Timeline | None) -> tuple[pd.DataFrame, Timeline]:
+def _on_timeline(
+    table: pd.DataFrame, fitted: Timeline | None, until: pd.Timestamp | None
+) -> tuple[pd.DataFrame, Timeline]:
     _check_zone("y", table.index, fitted)
     if fitted and fitted.zone:
         table = table.tz_convert(fitted.zone)
     has_value = table.iloc[:, 0].notna().to_numpy()
-    timeline, grid = find_timeline(table.index, has_value, fitted)
+    timeline, grid = find_timeline(table.index, has_value, fitted, until)
     if len(closed := table.index[has_value].difference(grid)):
         found = f"{len(closed)} of y's rows lie at times that are usually closed, first {closed[0]}"
         if len(closed) > RARELY_CLOSED * len(table) and fitted:
@@ -208,8 +219,8 @@ def _check_zone(role: str, index: pd.Index, timeline: Timeline | None) -> None:
         raise ValueError(f"{role} must have a time zone if, and only if, y had one in fit.")
 
 
-def _even_numbers(index: pd.Index, usual_stride: int) -> pd.RangeIndex:
-    stride = int(np.gcd.reduce(np.diff(index))) or usual_stride
+def _even_numbers(index: pd.Index, fitted_stride: int) -> pd.RangeIndex:
+    stride = int(np.gcd.reduce(np.diff(index), initial=fitted_stride)) or 1
     grid = pd.RangeIndex(index[0], index[-1] + 1, stride)
     if len(grid) > SPARSEST_GRID * len(index):
         raise ValueError(

@@ -1,25 +1,68 @@
-"""Gross values in a series, such as one 9999. They are taken as missing."""
+"""Gross values in a series, such as one 9999, and jumps to a far-off new level."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from jaxwolf.fitting.gross import FEWEST_VALUES, GAP, are_gross
 from jaxwolf.forecasting.history import History
+from jaxwolf.io.markers import are_classic, find_markers
 
-LONGEST_SPIKE = 2  # steps. What lasts longer is a new level, unless it repeats one number
+LONGEST_SPIKE = 2  # steps. What lasts longer is a new level, unless it is a number such as 9999
 
 
-def find_spikes(history: History, periods: Sequence[int], n_past: int) -> np.ndarray:
-    """The steps that jump far more than the series ever does. What is usual is learned from the
-    first `n_past` steps, so a later step's verdict depends on nothing after it."""
+def screened(
+    history: History, periods: Sequence[int], n_past: int | None = None, n_reported: int = 0
+) -> History:
+    """With its gross values missing, and its jumps marked.
+
+    What is usual is learned from the first `n_past` steps, so the verdict on a later step depends
+    on nothing after it. The first `n_reported` steps give no warning.
+    """
+    n_past = n_past or len(history)
+    spikes, jumps = _find_spikes(history, periods, n_past)
+    if len(new := spikes[spikes >= n_reported]):
+        counted = "1 value" if len(new) == 1 else f"{len(new)} values"
+        warnings.warn(
+            f"Took {counted} of y as missing, far from the values before: the first is "
+            f"{history.y[new[0]]:g} at {history.index[new[0]]}.",
+            stacklevel=2,
+        )
+    y = history.y.copy()
+    y[spikes] = np.nan
+    known = None if history.known is None else _without_markers(history.known, n_past)
+    pairs = tuple((int(step), _comparable_step(y, step, min(periods))) for step in jumps)
+    return replace(history.with_y(y), known=known, jumps=pairs)
+
+
+def _comparable_step(y: np.ndarray, step: int, season: int) -> int:
+    """The latest with a value: at the same place in the season, if there is one."""
+    (seen,) = np.nonzero(~np.isnan(y[:step]))
+    alike = seen[(step - seen) % season == 0]
+    return int(alike[-1] if len(alike) else seen[-1])
+
+
+def _without_markers(known: pd.DataFrame, n_past: int) -> pd.DataFrame:
+    known = known.copy()
+    for name, column in known.select_dtypes(float).items():
+        values = column.to_numpy()
+        known[name] = column.mask(find_markers(values[:n_past], ()).mask(values))
+    return known
+
+
+def _find_spikes(
+    history: History, periods: Sequence[int], n_past: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The steps that lie far from the values before, and those at which such a level has lasted."""
     steps = np.flatnonzero(~np.isnan(history.y))
     values = history.y[steps]
     moves = np.abs(np.diff(values))
     is_past = (steps[1:] < n_past) & (moves > 0)
     if is_past.sum() < FEWEST_VALUES:
-        return steps[:0]
+        return steps[:0], steps[:0]
     is_suspect = np.zeros(len(moves), bool)
     is_suspect[is_past] = are_gross(moves[is_past])
     is_suspect &= ~_have_a_cause(history, steps, is_suspect, periods, n_past)
@@ -28,6 +71,7 @@ def find_spikes(history: History, periods: Sequence[int], n_past: int) -> np.nda
     limits = (GAP - 1) * np.maximum(moves[is_past & ~is_suspect].max(), GAP * recent)
 
     spikes: list[int] = []
+    jumps = []
     for start in np.flatnonzero(moves > limits) + 1:
         if spikes and start <= spikes[-1] + 1:  # the way back
             continue
@@ -36,12 +80,13 @@ def find_spikes(history: History, periods: Sequence[int], n_past: int) -> np.nda
             spikes.append(0)
             continue
         for place in range(start, len(values)):
-            is_far = abs(values[place] - values[start - 1]) > limits[start - 1]
-            is_marker = values[place] == values[start] != 0
-            if not (is_far and (place - start < LONGEST_SPIKE or is_marker)):
+            if abs(values[place] - values[start - 1]) <= limits[start - 1]:
+                break
+            if place - start >= LONGEST_SPIKE and not are_classic(values[[place]]).any():
+                jumps.append(place)
                 break
             spikes.append(place)
-    return steps[spikes]
+    return steps[spikes], steps[jumps]
 
 
 def _have_a_cause(

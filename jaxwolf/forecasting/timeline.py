@@ -34,8 +34,7 @@ class Timeline:
             last = last.tz_localize("UTC").tz_convert(self.zone)
         offset = _offset(self.step, self.day)
         if not self.open_times:
-            first = last - (n_past - 1) * offset
-            return pd.date_range(first, periods=n_past + n_future, freq=offset)
+            return _even_stamps(last, offset, n_past, n_future)
         spare = 2
         while True:
             every = replace(self, open_times=None).stamps(spare * n_past, spare * n_future)
@@ -46,10 +45,27 @@ class Timeline:
             spare *= 2
 
 
+def _even_stamps(
+    last: pd.Timestamp, offset: pd.DateOffset, n_past: int, n_future: int
+) -> pd.DatetimeIndex:
+    is_by_clock = isinstance(offset, pd.offsets.Day) or not isinstance(offset, pd.offsets.Tick)
+    if last.tz and is_by_clock:  # a day has 23 or 25 hours when the clocks change
+        local = _even_stamps(last.tz_localize(None), offset, n_past, n_future)
+        earlier = np.ones(len(local), bool)
+        return local.tz_localize(last.tz, ambiguous=earlier, nonexistent="shift_forward")
+    return pd.date_range(last - (n_past - 1) * offset, periods=n_past + n_future, freq=offset)
+
+
 def find_timeline(
-    index: pd.DatetimeIndex, has_value: np.ndarray, fitted: Timeline | None
+    index: pd.DatetimeIndex,
+    has_value: np.ndarray,
+    fitted: Timeline | None,
+    until: pd.Timestamp | None,
 ) -> tuple[Timeline, pd.DatetimeIndex]:
-    """The coarsest step whose grid holds every timestamp, and the open times of that grid."""
+    """The coarsest step whose grid holds every timestamp, and the open times of that grid.
+
+    Closures are learned from the times before `until`.
+    """
     steps = [fitted.step] if fitted else _likely_steps(index)
     timelines = {}
     grids = {}
@@ -64,7 +80,8 @@ def find_timeline(
         if not index.isin(grid).all():
             grids[step] = grid
             continue
-        open_times = fitted.open_times if fitted else find_open_times(grid, index[has_value])
+        past = grid if until is None else grid[grid < until]
+        open_times = fitted.open_times if fitted else find_open_times(past, index[has_value])
         if open_times:
             grid = grid[open_times.hold(grid)]
         if len(grid) <= SPARSEST_GRID * len(index) or fitted:
@@ -101,7 +118,9 @@ def _likely_steps(index: pd.DatetimeIndex) -> list[Step]:
 
 
 def _inferred_step(index: pd.DatetimeIndex) -> str | None:
-    return pd.DatetimeIndex(index, freq="infer").freqstr
+    step = pd.DatetimeIndex(index, freq="infer").freqstr
+    # pandas takes any eight hours a day for its business hours, which begin at nine.
+    return None if step and step.endswith("bh") else step
 
 
 def _offset(step: Step, day: int | None = None) -> pd.DateOffset:

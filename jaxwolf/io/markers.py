@@ -28,13 +28,18 @@ class Markers(NamedTuple):
     def mask(self, values: np.ndarray) -> np.ndarray:
         marked = [*self.found]
         if self.low is not None and self.high is not None:
-            outside = np.unique(values[(values < self.low) | (values > self.high)])
-            marked += [value for value in outside if CLASSIC.fullmatch(spell(value))]
+            outside = values[(values < self.low) | (values > self.high)]
+            marked += np.unique(outside[are_classic(outside)]).tolist()
         return np.isin(values, marked)
 
 
 def spell(value: float) -> str:
     return f"{value:.10g}"
+
+
+def are_classic(values: np.ndarray) -> np.ndarray:
+    """Whether each is a number such as 9999 that often stands for a missing value."""
+    return np.isin(values, [each for each in np.unique(values) if CLASSIC.fullmatch(spell(each))])
 
 
 def find_markers(values: np.ndarray, real: tuple[float, ...]) -> Markers:

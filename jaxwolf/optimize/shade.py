@@ -5,11 +5,14 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.tree_util import Partial
 
 from jaxwolf.optimize.base import Arena, Optimizer
 from jaxwolf.optimize.differences import half_way_back
 from jaxwolf.optimize.draws import integers, normal, uniform
 from jaxwolf.optimize.packs import Scored, uniform_start, unscored
+from jaxwolf.optimize.wolf_parts import redraw
+from jaxwolf.options import check_choice
 
 WOLVES_PER_DIMENSION = 18
 FINAL_PACK = 4
@@ -18,7 +21,7 @@ ARCHIVE_RATIO = 2.6
 MEMORY = 6
 SPREAD = 0.1  # of F and of the rate, about their remembered values
 FEWEST_GENERATIONS = 30  # that a small budget must pay for, at the first size
-SPENT = -1.0  # a remembered rate that stays at 0 for good
+NO_CROSSOVER = -1.0  # remembered when only rates of 0 succeeded
 
 
 class Shade(NamedTuple):
@@ -32,8 +35,8 @@ class Shade(NamedTuple):
     evictions: Array  # for each wolf, a random place in the archive
 
 
-def l_shade() -> Optimizer:
-    """L-SHADE (Tanabe & Fukunaga 2014), with the paper's settings. Each wolf x tries
+def l_shade(repair: str = "redraw") -> Optimizer:
+    """L-SHADE (Tanabe & Fukunaga 2014). Each wolf x tries
 
         v = x + F (b - x) + F (p - q),
 
@@ -43,10 +46,18 @@ def l_shade() -> Optimizer:
 
     The pack shrinks from 18 wolves a dimension to 4, linearly in the evaluations spent.
 
-    Departures: the first pack is smaller if the budget pays for fewer than 30 generations of it,
-    and a shrinking archive loses its last places, where the paper draws them at random.
+    Departures: a remembered rate of 0 can be replaced again, where the paper keeps it for good. The
+    first pack is smaller if the budget pays for fewer than 30 generations of it. A shrinking
+    archive loses its last places, and not random ones.
+
+    Parameters
+    ----------
+    repair : {"redraw", "midpoint"}
+        For a coordinate that leaves the box. It is drawn again, as in minionpy, or it returns half
+        way from x to the wall, as in the paper.
     """
-    return Optimizer(_init, _ask, _tell, _n_live, _pack_size)
+    check_choice("repair", repair, ("redraw", "midpoint"))
+    return Optimizer(_init, Partial(_ask, repair == "redraw"), _tell, _n_live, _pack_size)
 
 
 def _pack_size(n_dims: int, max_evals: int | None) -> int:
@@ -75,8 +86,9 @@ def _init(key: Array, arena: Arena) -> Shade:
     )
 
 
-def _ask(key: Array, state: Shade, arena: Arena, t: Array) -> tuple[Array, Shade]:
-    habit_key, best_key, p_key, q_key, cross_key, forced_key, evict_key = jax.random.split(key, 7)
+def _ask(redraws: bool, key: Array, state: Shade, arena: Arena, t: Array) -> tuple[Array, Shade]:
+    habit_key, best_key, p_key, q_key, *keys = jax.random.split(key, 8)
+    cross_key, forced_key, evict_key, repair_key = keys
     n, n_dims = arena.shape
     n_live = _n_live(arena, t)
     order = jnp.argsort(state.pack.scores)
@@ -95,7 +107,8 @@ def _ask(key: Array, state: Shade, arena: Arena, t: Array) -> tuple[Array, Shade
 
     habits = _draw_habits(habit_key, state.memory, n)
     F, rate = habits[:, :1], habits[:, 1:]
-    mutant = half_way_back(x + F * (x[best] - x) + F * (x[p] - third), x, arena)
+    mutant = x + F * (x[best] - x) + F * (x[p] - third)
+    mutant = jnp.where(redraws, redraw(repair_key, mutant, arena), half_way_back(mutant, x, arena))
     crossed = uniform(cross_key, x.shape, x.dtype) < rate
     crossed |= jnp.arange(n_dims)[None] == integers(forced_key, (n, 1), n_dims)
     return jnp.where(crossed & (t > 0), mutant, x), state._replace(
@@ -115,7 +128,7 @@ def _draw_habits(key: Array, memory: Array, n: int) -> Array:
     angle = least + (jnp.pi / 2 - least) * uniform(F_key, (n,), memory.dtype)
     F = jnp.minimum(usual_F + SPREAD * jnp.tan(angle), 1)
     rate = (usual_rate + SPREAD * normal(rate_key, (n,), memory.dtype)).clip(0, 1)
-    return jnp.stack([F, jnp.where(usual_rate == SPENT, 0, rate)], axis=1)
+    return jnp.stack([F, jnp.where(usual_rate == NO_CROSSOVER, 0, rate)], axis=1)
 
 
 def _tell(state: Shade, points: Array, scores: Array) -> Shade:
@@ -128,9 +141,8 @@ def _tell(state: Shade, points: Array, scores: Array) -> Shade:
     gains = jnp.where(has_won, parents.scores - scores, 0)
     weights = gains / jnp.where(has_won.any(), gains.max(), 1)
     sums = weights @ state.tried
-    means = jnp.where(sums > 0, weights @ state.tried**2 / sums, SPENT)
+    means = jnp.where(sums > 0, weights @ state.tried**2 / sums, NO_CROSSOVER)
     slot = state.n_updates % MEMORY
-    means = jnp.where(state.memory[slot] == SPENT, SPENT, means)
     return state._replace(
         pack=parents.keep_better(points, scores),
         archive=state.archive.at[places].set(parents.points, mode="drop"),

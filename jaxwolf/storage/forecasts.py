@@ -39,6 +39,7 @@ def forecaster_record(forecaster: WolfForecaster) -> schema.Forecaster:
         cv_error=forecaster.cv_error_,
         history=forecaster.history_,
         n_evals=forecaster.n_evals_,
+        n_missing=forecaster.n_missing_,
         bands=_bands_record(model.bands) if model.bands else None,
         steady_periods=model.steady_periods,
         stops_at_zero=model.stops_at_zero,
@@ -73,7 +74,7 @@ def forecaster_of(record: schema.Forecaster) -> WolfForecaster:
     if source := record.source:
         forecaster._source = Source(source.time, conventions_of(source.conventions))
     panel = {label: _history(each) for label, each in series.items()}
-    outcome = Record(record.cv_error, record.history, record.n_evals)
+    outcome = Record(record.cv_error, record.history, record.n_evals, record.n_missing)
     forecaster._keep(model, outcome, panel, _name(record.series_name))
     return forecaster
 

@@ -112,6 +112,7 @@ def _forecaster(old: Old) -> schema.Forecaster:
         cv_error=old.cv_error_,
         history=old.history_,
         n_evals=old.n_evals_,
+        n_missing=int(np.isnan(series.values[:, 0]).sum()),
     )
 
 

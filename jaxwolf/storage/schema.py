@@ -309,6 +309,7 @@ class Forecaster(Record, tag="forecaster"):
     cv_error: float
     history: np.ndarray
     n_evals: int
+    n_missing: int
     effects: Effects | None = None
     bands: Bands | None = None  # without them, the kernel part gives the intervals
     steady_periods: list[int] = msgspec.field(default_factory=list)

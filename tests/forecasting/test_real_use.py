@@ -88,8 +88,11 @@ def test_a_refit_keeps_the_settings_and_stores_the_new_rows(with_weather, tmp_pa
 
 def test_bare_values_that_are_fewer_than_a_window_continue_the_series():
     model = quick(3).fit(LOAD.to_numpy()[:300])
-    np.testing.assert_allclose(
-        model.predict(LOAD.values[300:305]), model.predict(LOAD.values[:305])
+    with pytest.warns(UserWarning, match="taken to follow"):
+        forecast = model.predict(LOAD.values[300:305])
+    np.testing.assert_allclose(forecast, model.predict(LOAD.values[:305]))
+    np.testing.assert_array_equal(
+        model.refit(LOAD.values[300:500]).predict(), model.predict(LOAD.values[:500])
     )
 
 
@@ -141,6 +144,7 @@ def test_nights_are_a_calendar(has_empty_rows, tmp_path):
     [
         ("30min", lambda t: (t.day_of_week < 5) & (t.hour >= 9) & (t.hour < 12), 6),
         ("h", lambda t: t.day_of_week < 5, 24),
+        ("h", lambda t: (t.day_of_week < 5) & (t.hour >= 10) & (t.hour < 18), 8),
         ("D", lambda t: t.day_of_week < 6, 6),
         ("D", lambda t: t.day_of_week.isin([0, 2, 4]), 3),
         ("MS", lambda t: ~t.month.isin([7, 8]), 10),
@@ -223,3 +227,73 @@ def test_the_kernel_part_learns_what_no_linear_part_can():
     found = WolfForecaster(horizon=2).backtest(np.array(y))
     assert found.model.kernel_share_ > 0.95
     assert found.scores["rmse"]["jaxwolf"] < 0.02
+
+
+@pytest.fixture
+def daily():
+    y = pd.Series(100 + 5 * np.sin(np.arange(330) * np.pi / 3.5), DAYS) + LOAD.values[:330] % 1
+    return y, quick(3).fit(y[:150])
+
+
+@pytest.mark.filterwarnings("ignore:Took", "ignore:The last")
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_a_new_level_is_followed_when_it_comes_row_by_row(daily, is_constant):
+    y, model = daily
+    higher = y * (not is_constant) + 200 + 100 * is_constant
+    for day in range(150, 155):
+        model.refit(higher[day : day + 1])
+    np.testing.assert_allclose(model.predict(), higher[155:158], atol=12 if is_constant else 3)
+
+
+def test_a_refit_loses_no_stored_value(daily):
+    y, model = daily
+    assert model.refit(y[100:101] + 1).predict().index[0] == DAYS[150]
+    assert model.refit(y[149:220] * 1.001).refit(y[222:223]).n_missing_ == 2
+    with pytest.raises(ValueError, match="all the stored steps"):
+        model.refit(y[:60].shift(-20, freq="D"))
+
+
+def test_a_backtest_scores_real_peaks_and_not_markers(daily):
+    y, model = daily
+    y = y.copy()
+    y.iloc[[160, 170]] = 250, 9999
+    with pytest.warns(UserWarning, match="2 values"):
+        truth = model.backtest(y, start=150).truth
+    assert truth.max(axis=None) == 250
+
+
+def test_later_rows_do_not_decide_which_times_are_closed(daily):
+    y, _ = daily
+    closed = y[DAYS.day_of_week < 6]
+    with pytest.warns(UserWarning, match="usually closed"):
+        found = quick(3).backtest(y[(DAYS.day_of_week < 6) | (DAYS[170] < DAYS)], start=DAYS[150])
+    pd.testing.assert_frame_equal(found.lower, quick(3).backtest(closed, start=DAYS[150]).lower)
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_numbered_series_with_months_and_one_that_has_ended(order):
+    months = pd.period_range("2020-01", periods=60, freq="M")
+    y = pd.Series(np.tile(np.arange(60.0), 3), pd.MultiIndex.from_product([[1, 2, 3], months]))
+    y.iloc[-25:] = np.nan
+    with pytest.warns(UserWarning, match="has ended.*series 3"):
+        forecast = quick(1).fit(y.reorder_levels(order)).predict()
+    assert forecast.index.tolist() == [(1, pd.Timestamp("2025")), (2, pd.Timestamp("2025"))]
+
+
+def test_new_known_inputs_as_people_give_them(with_weather):
+    expected = with_weather.predict()
+    future = WEATHER[300:305]
+    for y, known in (DEMAND[300:305] * np.nan, future), (None, future.to_dict("list")):
+        np.testing.assert_allclose(with_weather.predict(y, known=known), expected)
+    assert len(with_weather.predict(known=future.assign(feast=np.nan))) == 5
+    with pytest.warns(UserWarning, match="3 of the new rows lack a known input"):
+        with_weather.predict(DEMAND[300:308], known=WEATHER[308:])
+    with pytest.raises(ValueError, match="'heat' must hold only numbers"):
+        with_weather.predict(known=future.assign(heat="n/a"))
+    with pytest.raises(ValueError, match="'heat' is missing"):
+        with_weather.predict(known=future.assign(heat=-9999))
+
+
+def test_a_midnight_that_the_clocks_skip():
+    days = pd.date_range(end="2024-09-06", periods=40, tz="America/Santiago")
+    assert quick(3).fit(pd.Series(np.arange(40.0), days)).predict().index.day.tolist() == [7, 8, 9]
