@@ -55,7 +55,7 @@ def pack_path(
     y: ArrayLike,
     ax: Axes | None = None,
     n: int = 20,
-    **fit_params: ArrayLike,
+    **fit_params: ArrayLike | None,
 ) -> Axes:
     """The wolves over the error landscape of the rows that `model` was fitted on.
 

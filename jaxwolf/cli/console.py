@@ -16,9 +16,15 @@ from click.core import ParameterSource
 
 
 class OneLineErrors(click.Group):
-    def make_context(self, *args: object, **kwargs: object) -> click.Context:
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: object,
+    ) -> click.Context:
         with _one_line():
-            return super().make_context(*args, **kwargs)
+            return super().make_context(info_name, args, parent, **extra)
 
     def invoke(self, ctx: click.Context) -> object:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the console cannot show

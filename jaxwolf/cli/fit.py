@@ -81,7 +81,7 @@ def fit_command(
     from jaxwolf.io.reader import read_table
 
     check_outputs([out or next(model_names(data)), report], [data, test])
-    roles = Roles(**{name: settings.pop(name) for name in Roles._fields})
+    roles = Roles(**options.taken(settings, Roles._fields))
     dataset = prepare(read_table(data, reading), roles, read_table(test, reading) if test else None)
 
     from jaxwolf.cli.workflow import run  # after the reading, so that a mistake is named at once

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from pathlib import Path
 
@@ -53,7 +53,7 @@ csv_option = click.option(
     help="Write here, not to standard output.",
 )
 
-_READING: dict[str, dict[str, object]] = {
+_READING: dict[str, dict] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "variable": {
         "multiple": True,
@@ -94,7 +94,7 @@ def reading_options(command: Command) -> Command:
     def gathered(**options: object) -> None:
         from jaxwolf.io.cells import ReadOptions
 
-        reading = ReadOptions(**{name: options.pop(name) for name in _READING})
+        reading = ReadOptions(**taken(options, _READING))
         command(reading=reading, **options)
 
     for name, settings in reversed(_READING.items()):
@@ -106,6 +106,11 @@ def columns_option(
     name: str, help_text: str, required: bool = False
 ) -> Callable[[Command], Command]:
     return click.option(name, multiple=True, required=required, metavar="COL", help=help_text)
+
+
+def taken(options: dict[str, object], names: Iterable[str]) -> dict:
+    """Removes these options and returns them. click has checked their types."""
+    return {name: options.pop(name) for name in names}
 
 
 def given(options: Mapping[str, object]) -> dict[str, object]:

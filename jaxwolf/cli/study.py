@@ -96,8 +96,7 @@ def study_command(
     from jaxwolf.cli import studying
 
     function, roles, estimator = (
-        {name: settings.pop(name) for name in group}
-        for group in (FOR_FUNCTIONS, FOR_TABLES, FOR_ESTIMATORS)
+        options.taken(settings, group) for group in (FOR_FUNCTIONS, FOR_TABLES, FOR_ESTIMATORS)
     )
     built = studying.build_problems(problems, function, roles, options.given(estimator), reading)
     contenders = studying.build_contenders(optimizers, models, built)

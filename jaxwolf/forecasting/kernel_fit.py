@@ -11,7 +11,7 @@ from jaxwolf.fitting.plan import Shape, plan_solver, tuning_size
 from jaxwolf.forecasting.model import KernelPart
 from jaxwolf.forecasting.task import Task
 from jaxwolf.forecasting.tuning import TARGETS, tune_windows
-from jaxwolf.forecasting.windows import Windows, window_at
+from jaxwolf.forecasting.windows import Rows, Windows, window_at
 from jaxwolf.lssvm.kernels import KERNELS
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.runtime.devices import computing
@@ -62,7 +62,7 @@ def tune_kernel(task: Task, options: WolfRegressor, seed: int) -> Tuned:
         # The future is noisy, so local solves gain under 1% for twice the time.
         regressor.set_params(n_centers=machine.profile.centres // 3)
     length = int(window_at(best.point))
-    windows = replace(task.windows, length=length, **TARGETS[str(best.scaling)])
+    windows = replace(task.windows, length=length).correcting(TARGETS[str(best.scaling)])
     history = best.hunts[0].history / (best.error or 1) if best.hunts else np.ones(1)
     return Tuned(regressor, windows, history, tuning.n_evals)
 
@@ -78,7 +78,7 @@ def solve_kernel(task: Task, regressor: LSSVR, windows: Windows) -> tuple[Kernel
 
     tested = evidence.rows
     assert tested is not None
-    rows = rows._make(each[tested] for each in rows)
+    rows = Rows(*(each[tested] for each in rows))
     part = KernelPart(regressor, windows)
     outputs = evidence.held_out.predicted
     wanted = part.blend(rows, targets[tested]) - rows.linear

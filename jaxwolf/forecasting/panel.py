@@ -65,11 +65,10 @@ def by_series(given: ArrayLike | None, role: str) -> Parts:
         return {None: given}
     if given.index.nlevels > 2:
         raise ValueError(f"The index of {role} may have two levels: the series, and the time.")
-    if _series_level(given.index):
-        given = given.swaplevel()
-    if n_unnamed := given.index.get_level_values(0).isna().sum():
+    table = given.swaplevel() if _series_level(given.index) else given
+    if n_unnamed := table.index.get_level_values(0).isna().sum():
         raise ValueError(f"{n_unnamed} rows of {role} belong to no series.")
-    return {label: rows.droplevel(0) for label, rows in given.groupby(level=0, sort=False)}
+    return {label: rows.droplevel(0) for label, rows in table.groupby(level=0, sort=False)}
 
 
 def of_series(parts: Parts, label: Hashable, role: str) -> ArrayLike | None:

@@ -4,7 +4,6 @@ The window's length is a coordinate of the hunt that masks the older lags. So on
 scores every length, on the same target rows.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,8 +23,8 @@ from jaxwolf.tuning.tune import Stage, tune
 # What the kernel part predicts: changes from the last value, or the linear part's errors. Relative
 # errors are in units of the window's own volatility, and so follow growth.
 TARGETS = {
-    "changes": {"corrects_linear": False, "relative": False},
-    "errors": {"corrects_linear": True, "relative": True},
+    "changes": False,
+    "errors": True,
 }
 # Rows of (low, high) for log10 C and log10 sigma, on standardised columns.
 HUNTED = [(-1.0, 4.0), (-0.3, 1.5)]
@@ -40,8 +39,8 @@ def tune_windows(
 ) -> Tuning:
     """Errors are in units of the series' usual step, and windows in log10."""
     tables = {
-        name: task.table(replace(task.windows, **form), n_rows, seed)
-        for name, form in TARGETS.items()
+        name: task.table(task.windows.correcting(corrects), n_rows, seed)
+        for name, corrects in TARGETS.items()
     }
     lengths = np.log10([task.lengths])
     box = Box(

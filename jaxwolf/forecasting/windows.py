@@ -8,7 +8,7 @@ trained on: a level that drifts away then stays put, in validation just as it wi
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import NamedTuple
 
@@ -74,6 +74,9 @@ class Windows:
         """From each series' values before all validation. Their usual change is 1."""
         limits = pd.DataFrame(np.concatenate(early)).agg(["min", "max"]).fillna(0).to_numpy()
         return cls(span, input_length, span, False, 1.0, limits, cycles)
+
+    def correcting(self, corrects_linear: bool) -> "Windows":
+        return replace(self, corrects_linear=corrects_linear, relative=corrects_linear)
 
     def rows(self, history: History, origins: np.ndarray, linear: np.ndarray) -> Rows:
         """A row depends on nothing after its origin, provided that the origin's y is not missing

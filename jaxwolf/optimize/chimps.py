@@ -36,6 +36,7 @@ def _init(key: Array, arena: Arena) -> Pack:
 
 def _ask(key: Array, troop: Pack, arena: Arena, t: Array) -> tuple[Array, Pack]:
     x, L, m, tau = troop.wolves, troop.leaders.points[:, None], troop.chaos, arena.tau(t)
+    assert m is not None
     early, late = 2 * tau ** (1 / 3), 2 * tau**3
     u = jnp.stack([1.95 - early, 1.95 - early, 2.5 - late, 2.5 - late])[:, None, None]
     v = 0.5 + jnp.stack([early, late, early, late])[:, None, None]

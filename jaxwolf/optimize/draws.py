@@ -6,6 +6,7 @@ draw's position. Its keys are ordinary JAX keys, so all of `jax.random` works on
 """
 
 import math
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -52,7 +53,7 @@ _GENERATOR = define_prng_impl(
     key_shape=(2,),
     seed=lambda seed: _child(jnp.zeros(2, jnp.uint32), FOLD, seed.astype(jnp.uint32)),
     split=lambda key, shape: _child(key, SPLIT, _counters(shape)),
-    fold_in=lambda key, data: _child(key, FOLD, data),
+    fold_in=lambda key, data: _child(key, FOLD, jnp.asarray(data)),
     random_bits=_bits,
     name="jaxwolf",
     tag="wolf",
@@ -63,9 +64,9 @@ def as_keys(key: Array | int) -> Array:
     """A user's `key` option as typed keys: it may be a seed, or keys of the old uint32 kind."""
     dtype, shape = getattr(key, "dtype", np.dtype(type(key))), np.shape(key)
     if math.prod(shape) and jnp.issubdtype(dtype, jax.dtypes.prng_key):
-        return key
+        return cast(Array, key)
     if math.prod(shape) and dtype == np.uint32 and shape[-1:] == (2,):
-        return jax.random.wrap_key_data(key)
+        return jax.random.wrap_key_data(cast(Array, key))
     if not shape and jnp.issubdtype(dtype, jnp.integer):
         return jax.random.key(key)
     raise ValueError(f"key must be a JAX key, an array of keys, or an integer; got {key!r}.")

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from types import ModuleType
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import jax
 import jax.numpy as jnp
@@ -76,7 +76,7 @@ class Space:
     high: Numeric
     least: Numeric  # the limits in the user's units; for a choice, of its index
     most: Numeric
-    choices: dict[int, Sequence[object] | Numeric]
+    choices: Mapping[int, Sequence[object] | Numeric]
     log: tuple[bool, ...] = field(metadata={"static": True})
     whole: tuple[bool, ...] = field(metadata={"static": True})
     names: tuple[str, ...] | None = field(metadata={"static": True})
@@ -164,14 +164,14 @@ def parse_space(bounds: BoundsOption) -> Space:
 
     The box has JAX's current precision.
     """
-    if hasattr(bounds, "lb"):  # scipy.optimize.Bounds
+    if hasattr(bounds, "lb") and hasattr(bounds, "ub"):  # scipy.optimize.Bounds
         bounds = np.column_stack([bounds.lb, bounds.ub])
     names = tuple(bounds) if isinstance(bounds, Mapping) else None
     if isinstance(bounds, Array) and not is_traced(bounds):
         bounds = np.asarray(bounds)
     if not hasattr(bounds, "__len__") or not len(bounds):
         raise ValueError(f"bounds must have a (low, high) pair for each dimension; got {bounds!r}.")
-    entries = list(bounds.values() if names else bounds)
+    entries = cast(list[Side], [*bounds.values()] if isinstance(bounds, Mapping) else [*bounds])
     labels = names or range(len(entries))
     limits = [_limits(label, entry) for label, entry in zip(labels, entries, strict=True)]
     log = tuple(isinstance(e, Log) or (isinstance(e, Integer) and e.log) for e in entries)

@@ -1,7 +1,7 @@
 """The grey wolf optimiser (Mirjalili, Mirjalili & Lewis 2014) and its improved forms."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -69,7 +69,10 @@ def gwo(
         start = Partial(given_start, jnp.atleast_2d(jnp.asarray(start)))
     chosen = zip(Parts._fields, (start, schedule, move, weights, repair), strict=True)
     parts = Parts(
-        *(as_pytree(p if callable(p) else lookup(role, p, PARTS[role])) for role, p in chosen)
+        *(
+            as_pytree(p if callable(p) else lookup(role, cast(str, p), PARTS[role]))
+            for role, p in chosen
+        )
     )
     return Optimizer(Partial(_init, parts), Partial(_ask, parts), Partial(tell_pack))
 
@@ -81,6 +84,7 @@ def _init(parts: Parts, key: Array, arena: Arena) -> Pack:
 
 def _ask(parts: Parts, key: Array, pack: Pack, arena: Arena, t: Array) -> tuple[Array, Pack]:
     move_key, weight_key, repair_key = jax.random.split(key, 3)
+    assert pack.chaos is not None
     a = parts.schedule(arena.tau(t), pack.chaos)
     proposals = parts.move(move_key, pack.wolves, pack.leaders.points, a)
     weights = parts.weights(weight_key, pack.leaders.scores)

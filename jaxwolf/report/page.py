@@ -24,7 +24,7 @@ COVERAGE = 0.9
 MOST_DOTS = 2000
 MOST_ROWS = 200
 PACKAGES = ("jax", "jaxlib", "optax", "numpy", "scikit-learn", "pandas")
-STYLE = {
+STYLE: dict = {
     "svg.fonttype": "none",
     "text.usetex": False,
     "axes.spines.top": False,

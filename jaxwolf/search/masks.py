@@ -22,10 +22,13 @@ from jaxwolf.lssvm.kernels import RADIAL
 from jaxwolf.lssvm.objective import CVObjective
 from jaxwolf.lssvm.scores import CLASS_SCORES
 from jaxwolf.optimize.api import minimize
-from jaxwolf.optimize.base import Optimizer
+from jaxwolf.optimize.base import Optimizer, Result
 from jaxwolf.optimize.space import Integer
 from jaxwolf.options import check_between, check_choice, check_count
 from jaxwolf.runtime.devices import DeviceOption, computing
+from jaxwolf.runtime.machine import find_machine
+from jaxwolf.runtime.programs import program
+from jaxwolf.runtime.sharding import map_batches
 from jaxwolf.tuning.fitness import error_unit
 
 MOST_CLASSES = 20  # whole numbers with more values are a quantity
@@ -58,8 +61,9 @@ class MaskFitness:
 class WolfSelector(SelectorMixin, OnDevice):
     """Keeps the features on which an LS-SVM cross-validates best, for classes or for regression.
 
-    Each wolf is a mask of the standardised features, with a rough choice of C and sigma. Put it in
-    a `Pipeline`, so that a test never sees the rows that chose the features.
+    Each wolf is a mask of the standardised features, with a rough choice of C and sigma. A local
+    search then flips single features. Put it in a `Pipeline`,
+    so that a test never sees the rows that chose the features.
 
     Parameters
     ----------
@@ -114,8 +118,9 @@ class WolfSelector(SelectorMixin, OnDevice):
         with computing(self.device):
             objective = self._objective(features, targets, groups, seed)
             n_bits = features.shape[1] + N_SETTING_BITS
+            fitness = MaskFitness(objective, error_unit(objective), float(self.penalty))
             found = minimize(
-                MaskFitness(objective, error_unit(objective), float(self.penalty)),
+                fitness,
                 [Integer(0, 1)] * n_bits,
                 key=seed,
                 optimizer=self.optimizer,
@@ -125,7 +130,9 @@ class WolfSelector(SelectorMixin, OnDevice):
                 memory=self.memory,
                 verbose=self.verbose,
             )
-        self.support_ = np.asarray(found.x)[:-N_SETTING_BITS] > 0
+            batch_size = find_machine(self.device, self.memory).batch_that_fits(fitness.footprint)
+            bits = _polished(fitness, found, batch_size)
+        self.support_ = bits[:-N_SETTING_BITS] > 0
         self.history_ = np.asarray(found.history)
         return self
 
@@ -158,6 +165,25 @@ class WolfSelector(SelectorMixin, OnDevice):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _polished(fitness: MaskFitness, found: Result, batch_size: int) -> np.ndarray:
+    """Flip the one bit that gains most, until none gains or the hunt's cost is spent again."""
+    bits = np.asarray(found.x)
+    score = float(found.fun)
+    for _ in range(int(found.n_evals) // len(bits)):
+        neighbours = np.abs(bits - np.eye(len(bits)))
+        scores = np.asarray(_score_all(fitness, neighbours, batch_size=batch_size))
+        if not scores.min() < score:
+            break
+        bits = neighbours[scores.argmin()]
+        score = scores.min()
+    return bits
+
+
+@program
+def _score_all(fitness: MaskFitness, wolves: np.ndarray, *, batch_size: int) -> Array:
+    return map_batches(fitness, jnp.asarray(wolves), batch_size)
 
 
 def _usual_score(y: np.ndarray) -> str:

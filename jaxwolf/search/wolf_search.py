@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias, TypedDict
+from typing import TypeAlias, TypedDict, cast
 
 import numpy as np
 from scipy.stats import rankdata
@@ -155,11 +155,12 @@ class WolfSearchCV(BaseSearchCV):
     def _merit(self, fits: Fits) -> float:
         if not fits or any(fit["fit_error"] for fit in fits):
             return np.nan
-        scores = [fit["test_scores"] for fit in fits]
-        if isinstance(scores[0], dict):
-            name = self.refit if self.refit in [*scores[0]] else next(iter(scores[0]))
-            scores = [each[name] for each in scores]
-        return float(np.mean(scores))
+        return float(np.mean([self._followed(fit["test_scores"]) for fit in fits]))
+
+    def _followed(self, scores: float | dict[str, float]) -> float:
+        if not isinstance(scores, dict):
+            return scores
+        return scores[self.refit if self.refit in [*scores] else next(iter(scores))]
 
     def _format_results(self, candidates: object, n_splits: int, fits: Fits, *_: object) -> Results:
         """Called after every generation. The table is made once, by `_tabulate`."""
@@ -178,7 +179,9 @@ class WolfSearchCV(BaseSearchCV):
             name: dict.fromkeys(value, error) if isinstance(value, dict) else error
             for name, value in results.pop("fits")[0].items()
         } | {"fit_time": 0.0, "score_time": 0.0}
-        rows = [fit for each in fits.values() for fit in each or [failed] * self.n_splits_]
+        rows = [
+            fit for each in fits.values() for fit in each or [cast(Fit, failed)] * self.n_splits_
+        ]
         with warnings.catch_warnings():
             if self.n_failed_:  # already said
                 warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")

@@ -3,6 +3,8 @@
 It needs no estimator, so `jaxwolf predict` does not wait for scikit-learn.
 """
 
+from typing import cast
+
 import numpy as np
 from msgspec.structs import asdict, astuple
 
@@ -10,7 +12,7 @@ from jaxwolf.fitting import scale
 from jaxwolf.fitting.calibrate import Calibration, Evidence, Pending, plain_evidence
 from jaxwolf.fitting.model import Model
 from jaxwolf.fitting.prepare import Choice
-from jaxwolf.io.encoder import TableEncoder
+from jaxwolf.io.encoder import Plan, TableEncoder
 from jaxwolf.io.encoding import Conventions, Encoding
 from jaxwolf.io.markers import Markers
 from jaxwolf.lssvm.local_solution import Cells, LocalSolution
@@ -56,7 +58,7 @@ def function_record(model: Model) -> schema.Function:
 def encoding_of(table: schema.Table) -> Encoding:
     encoder = TableEncoder()
     encoder.plans = {
-        name: {key: value for key, value in asdict(column).items() if value is not None}
+        name: cast(Plan, {key: value for key, value in asdict(column).items() if value is not None})
         for name, column in table.encoding.items()
     }
     return Encoding(encoder, table.columns, table.targets, conventions_of(table))

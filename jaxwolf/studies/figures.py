@@ -21,7 +21,7 @@ def bands(curves: pd.DataFrame, column: str, title: str, label: str, ax: Axes | 
         values = values.iloc[np.unique(np.linspace(0, len(values) - 1, MOST_POINTS, dtype=int))]
         with np.errstate(invalid="ignore"):  # a run is infinite until something succeeds
             low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], axis=1)
-        ax.plot(values.index, middle, **_style(number))
+        _line(ax, values.index, middle, number)
         ax.fill_between(values.index, low, high, color=f"C{number}", alpha=0.2, linewidth=0)
     _legend(ax, [name for name, _ in groups])
     _choose_scale(ax, curves[column])
@@ -49,7 +49,7 @@ def targets_reached(curves: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
             latest = np.searchsorted(run["n_evals"], budgets, "right")
             errors = np.r_[np.inf, run["error"]][latest]
             shares.append((errors[:, None] <= TARGETS).mean(axis=1))
-        ax.plot(budgets, np.mean(shares, axis=0), **_style(number))
+        _line(ax, budgets, np.mean(shares, axis=0), number)
     _legend(ax, [name for name, _ in groups])
     ax.set(xscale="log", ylim=(0, 1.02))
     return _label(ax, title, "evaluations", "share of targets reached")
@@ -67,8 +67,9 @@ def critical_difference(ranks: pd.DataFrame, alpha: float, ax: Axes | None) -> A
     return ax
 
 
-def _style(number: int) -> dict[str, str]:
-    return {"color": f"C{number}", "linestyle": LINE_STYLES[number // N_COLOURS % len(LINE_STYLES)]}
+def _line(ax: Axes, x: np.ndarray, y: np.ndarray, number: int) -> None:
+    style = LINE_STYLES[number // N_COLOURS % len(LINE_STYLES)]
+    ax.plot(x, y, color=f"C{number}", linestyle=style)
 
 
 def _legend(ax: Axes, names: list[str]) -> None:

@@ -119,5 +119,9 @@ def _as_run(result: Result) -> Run:
     if result.violation is not None:
         details = {"violation": float(result.violation), "feasible": bool(result.violation == 0)}
         score = score if details["feasible"] else np.nan
-    curves = (each[has_run] for each in (result.spent, result.history, result.diversity))
-    return Run(score, plain_values(result.x), int(result.n_evals), *curves, details)
+    spent, history, diversity = (
+        each[has_run] for each in (result.spent, result.history, result.diversity)
+    )
+    return Run(
+        score, plain_values(result.x), int(result.n_evals), spent, history, diversity, details
+    )

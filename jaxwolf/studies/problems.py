@@ -40,7 +40,7 @@ def named_problems(given: object, contenders: Mapping[str, Contender]) -> dict[s
         problems = {name: _as_problem(each, contenders) for name, each in given.items()}
         return _by_name("problems", problems, str)
     is_one = not isinstance(given, Sequence) or isinstance(given, str) or _is_shorthand(given)
-    listed = []
+    listed: list[object] = []
     for each in [given] if is_one else given:  # type: ignore[attr-defined]
         listed += by_problem_name(each) if isinstance(each, str) else [each]
     return _by_name("problems", [_as_problem(each, contenders) for each in listed], _problem_name)
@@ -76,9 +76,14 @@ def _as_problem(given: object, contenders: Mapping[str, Contender]) -> Problem:
             raise ValueError("A whole suite cannot have one name. Give it in a list, not a dict.")
     if isinstance(given, Design):
         best = given.f_best
-        limits = {"target": best * (1 + DESIGN_PRECISION), "floor": best * (1 + PRECISION)}
         return Function(
-            given, given.bounds, constraints=given.constraints, optimum=best, jit=True, **limits
+            given,
+            given.bounds,
+            constraints=given.constraints,
+            optimum=best,
+            target=best * (1 + DESIGN_PRECISION),
+            floor=best * (1 + PRECISION),
+            jit=True,
         )
     if isinstance(given, Landscape | CECFunction):
         best = given.f_best

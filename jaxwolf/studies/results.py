@@ -190,6 +190,8 @@ class Study:
         runs = self.runs.copy()
         if "x" in runs:
             runs["x"] = runs["x"].map(partial(json.dumps, ensure_ascii=False), na_action="ignore")
+        for name in {"x", "feasible"}.intersection(runs):  # only some problems have them
+            runs[name] = runs[name].map(str, na_action="ignore").astype(object).fillna("")
         return runs
 
     def _has_optimum(self, problem: str) -> bool:

@@ -13,7 +13,8 @@ SUITES = {
     2017: (cec2017, minionpy.CEC2017Functions, 30, (10, 30, 50, 100)),
     2022: (cec2022, minionpy.CEC2022Functions, 12, (10, 20)),
 }
-evaluate = jax.jit(lambda function, points: function(points))
+# Each program runs once, so optimising it would only cost time.
+evaluate = jax.jit(lambda f, x: f(x), compiler_options={"xla_backend_optimization_level": 0})
 
 
 @pytest.mark.parametrize(

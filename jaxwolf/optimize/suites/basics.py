@@ -39,7 +39,7 @@ def discus(z: Array) -> Array:
 
 
 def elliptic(z: Array) -> Array:
-    return _sum(np.logspace(0, 6, len(z), dtype=z.dtype)[:, None] * z**2)
+    return _sum(z**2 * np.logspace(0, 6, len(z), dtype=z.dtype)[:, None])
 
 
 def different_powers(z: Array) -> Array:
@@ -102,7 +102,10 @@ def schwefel(z: Array) -> Array:
 
 
 def weierstrass(z: Array) -> Array:
-    return _sum(sum(0.5**k * (cos_turns(3.0**k * (z + 0.5)) + 1) for k in range(21)))
+    waves = jnp.zeros_like(z)
+    for k in range(21):
+        waves += 0.5**k * (cos_turns(3.0**k * (z + 0.5)) + 1)
+    return _sum(waves)
 
 
 def katsuura(z: Array) -> Array:
