@@ -85,7 +85,7 @@ def run() -> None:
     print(
         f"CEC 2022 at D = {N_DIMS}, with {N_SEEDS} seeds of {BUDGET:,} evaluations. p is from the "
         "rank-sum test, with Holm's correction over the 12 functions. pycma restarts with a pack "
-        f"twice as large each time (IPOP). It is slow, so it has {PYCMA_SEEDS} seeds (PYCMA_SEEDS).\n"
+        f"twice as large each time (IPOP). It is slow, so it has {PYCMA_SEEDS} seeds.\n"
     )
     compare("l-shade", "minionpy", minionpy_l_shade, N_SEEDS)
     compare("cma-es", "pycma", pycma, PYCMA_SEEDS)

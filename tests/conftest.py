@@ -27,6 +27,14 @@ def x64():
         yield
 
 
+@pytest.fixture(scope="module")
+def untuned_forecasts():
+    """For tests of dates and inputs. Tuning the kernel part would compile for each new length."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("jaxwolf.forecasting.tuning.FEWEST_HORIZONS", float("inf"))
+        yield
+
+
 @pytest.fixture
 def compilations(monkeypatch):
     """`with compilations() as names:` collects what the block compiles, with none from disk."""

@@ -99,5 +99,6 @@ def _share(offered: np.ndarray, wanted: np.ndarray) -> float:
     before = float((wanted**2).sum())
     after = float(((wanted - best * offered) ** 2).sum())
     n_origins, horizon = wanted.shape
-    evidence = n_origins / horizon**0.5 * (before - after)
-    return best * max(0.0, 1 - LUCK * horizon**0.5 * after / evidence)
+    gain = n_origins / horizon * (before - after)  # a horizon of origins is one independent error
+    luck = LUCK * after
+    return best * (1 - luck / gain) if gain > luck else 0.0

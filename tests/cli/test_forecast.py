@@ -8,6 +8,7 @@ import pytest
 
 import jaxwolf
 
+pytestmark = pytest.mark.usefixtures("untuned_forecasts")
 MONTHS = pd.date_range("2010-01-01", periods=123, freq="MS")
 SALES = 100 + np.arange(123) + 20 * np.sin(np.arange(123) * np.pi / 6)
 WORDS = "forecast", "sales.csv", "--target", "sales", "--horizon", 3

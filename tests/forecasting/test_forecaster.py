@@ -129,3 +129,12 @@ def test_row_labels_that_a_sort_left_behind_are_not_taken_for_steps():
     assert read_history(newest_first.set_index("day")["y"], None, None).y.tolist() == list(
         range(100)
     )
+
+
+def test_the_kernel_part_learns_what_no_linear_part_can():
+    y = [0.3]
+    for _ in range(399):
+        y.append(3.9 * y[-1] * (1 - y[-1]))
+    found = WolfForecaster(horizon=2).backtest(np.array(y))
+    assert found.model.kernel_share_ > 0.95
+    assert found.scores["rmse"]["jaxwolf"] < 0.02

@@ -8,6 +8,7 @@ from oracle import rmse
 import jaxwolf
 from jaxwolf import WolfForecaster
 
+pytestmark = pytest.mark.usefixtures("untuned_forecasts")
 RANDOM = np.random.default_rng(0)
 DAYS = pd.date_range("2022-01-01", periods=330, name="day")
 WEATHER = pd.DataFrame(
@@ -218,15 +219,6 @@ def test_a_short_growing_season_beats_the_seasonal_naive():
     model = WolfForecaster(horizon=18, season=12).fit(y[:48])
     assert model.model_ is None
     assert rmse(y[48:], model.predict()) < 0.3 * rmse(y[48:], np.resize(y[36:48], 18))
-
-
-def test_the_kernel_part_learns_what_no_linear_part_can():
-    y = [0.3]
-    for _ in range(399):
-        y.append(3.9 * y[-1] * (1 - y[-1]))
-    found = WolfForecaster(horizon=2).backtest(np.array(y))
-    assert found.model.kernel_share_ > 0.95
-    assert found.scores["rmse"]["jaxwolf"] < 0.02
 
 
 @pytest.fixture
