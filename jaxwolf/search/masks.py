@@ -52,7 +52,7 @@ class MaskFitness:
         mask = bits[:-N_SETTING_BITS]
         C_level, width_level = bits[-N_SETTING_BITS:].reshape(2, 2) @ jnp.array([2.0, 1.0])
         log_sigma = jnp.log10(jnp.sqrt(mask.sum()) * 2 ** (width_level - 1))
-        point = jnp.r_[C_level - 0.5, jnp.where(mask > 0, log_sigma, jnp.inf)]
+        point = jnp.r_[1.5 * C_level - 0.5, jnp.where(mask > 0, log_sigma, jnp.inf)]
         score = self.objective(point) / self.unit + self.penalty * mask.mean()
         return jnp.where(mask.any(), score, jnp.inf)
 

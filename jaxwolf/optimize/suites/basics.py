@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxwolf.arrays import Numeric
 from jaxwolf.optimize.suites.waves import cos, cos_turns, sin
 
 SCHWEFEL_BEST = 420.9687462275036
@@ -18,8 +19,8 @@ def _positions(z: Array) -> np.ndarray:
     return np.arange(1, len(z) + 1, dtype=z.dtype)[:, None]
 
 
-def _sum(terms: Array) -> Array:
-    return terms.sum(axis=0)
+def _sum(terms: Numeric) -> Array:
+    return jnp.sum(terms, axis=0)
 
 
 def _mean(terms: Array) -> Array:
