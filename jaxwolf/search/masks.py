@@ -8,10 +8,8 @@ import numpy as np
 from jax import Array
 from jax.tree_util import register_dataclass
 from numpy.typing import ArrayLike
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from jaxwolf.estimators.base import OnDevice, estimator
 from jaxwolf.estimators.fitness import cv_objective
@@ -29,6 +27,7 @@ from jaxwolf.runtime.devices import DeviceOption, computing
 from jaxwolf.runtime.machine import find_machine
 from jaxwolf.runtime.programs import program
 from jaxwolf.runtime.sharding import map_batches
+from jaxwolf.search.selection import Selector
 from jaxwolf.tuning.fitness import error_unit
 
 MOST_CLASSES = 20  # whole numbers with more values are a quantity
@@ -58,7 +57,7 @@ class MaskFitness:
 
 
 @estimator
-class WolfSelector(SelectorMixin, OnDevice):
+class WolfSelector(Selector, OnDevice):
     """Keeps the features on which an LS-SVM cross-validates best, for classes or for regression.
 
     Each wolf is a mask of the standardised features, with a rough choice of C and sigma. A local
@@ -156,15 +155,6 @@ class WolfSelector(SelectorMixin, OnDevice):
             groups=None if codes is None else codes[rows],
             random_state=seed,
         )
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _polished(fitness: MaskFitness, found: Result, batch_size: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Feature selection by LASSO, for the GSL pipeline."""
+"""What the feature selectors share, and the LASSO selector of the GSL pipeline."""
 
 from typing import Self
 
@@ -14,7 +14,22 @@ from jaxwolf.fitting.checks import encode_classes
 from jaxwolf.options import check_between
 
 
-class LassoSelector(SelectorMixin, BaseEstimator):
+class Selector(SelectorMixin, BaseEstimator):
+    """One that learns `support_` from the targets."""
+
+    support_: np.ndarray
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class LassoSelector(Selector):
     """Keeps the features that a LASSO on ±1 class targets uses, for any class.
 
     An `alpha` so large that it uses none keeps the feature that would enter first. Standardise
@@ -49,12 +64,3 @@ class LassoSelector(SelectorMixin, BaseEstimator):
         if not self.support_.any():
             self.support_[np.abs((Y - Y.mean(axis=0)).T @ X).max(axis=0).argmax()] = True
         return self
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

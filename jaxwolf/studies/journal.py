@@ -17,6 +17,7 @@ import jax
 import jax.numpy as jnp
 import joblib
 import numpy as np
+from scipy.stats.distributions import rv_frozen
 
 from jaxwolf.studies.run import Run
 
@@ -104,6 +105,8 @@ def _digest(part: object, callers: tuple[object, ...]) -> object:
         return _digest([part.__code__, part.__defaults__, _constants_of(part)], inner)
     if inspect.iscode(part):
         return _digest([part.co_code, part.co_names, part.co_consts], inner)
+    if isinstance(part, rv_frozen):  # it holds NumPy's global generator, which moves on
+        return _digest([part.dist.name, part.args, part.kwds], inner)
     if isinstance(part, frozenset):  # its order differs between processes
         return sorted(map(repr, part))
     if isinstance(part, jax.Array) and not jnp.issubdtype(part.dtype, jax.dtypes.prng_key):

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.stats import loguniform
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
-from jaxwolf import LSSVR, WolfRegressor, study
+from jaxwolf import LSSVR, WolfRegressor, WolfSearchCV, study
 from jaxwolf.optimize import Choice
 from jaxwolf.optimize.suites import design
 from jaxwolf.search import WolfSelector
@@ -124,6 +125,18 @@ def test_models_are_compared_on_the_same_splits():
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_the_selector_finds_features_that_matter_only_together(has_classes):
     X = np.random.default_rng(0).normal(size=(160, 12))
-    y = X[:, 2] * X[:, 7] + X[:, 9]
+    y = X[:, 2] * X[:, 7] + X[:, 9] + np.random.default_rng(1).normal(0, 0.2, 160)
     selector = WolfSelector().fit(X * np.logspace(-3, 3, 12), y > 0 if has_classes else y)
     assert selector.get_support(indices=True).tolist() == [2, 7, 9]
+
+
+def test_a_search_over_distributions_resumes(tmp_path):
+    def run(highest):
+        search = WolfSearchCV(Ridge(), {"alpha": loguniform(0.1, highest)}, n_wolves=3, n_iter=2)
+        problem = search, *make_friedman1(30, 5, random_state=0)
+        np.random.random()  # moves the global generator
+        return study(problem, "gwo", n_seeds=1, checkpoint=tmp_path / "runs").runs
+
+    assert run(10).equals(run(10))
+    with pytest.raises(ValueError, match="has changed"):
+        run(20)
