@@ -12,7 +12,7 @@ from bench.cec import BOX, BUDGET, N_DIMS, N_SEEDS, NUMBERS, official
 from bench.common import show
 
 FLOOR = 1e-8
-PYCMA_SEEDS = int(os.environ.get("PYCMA_SEEDS", 10))  # each takes over a minute
+PYCMA_SEEDS = int(os.environ.get("PYCMA_SEEDS", 0))  # each takes about two minutes of one core
 
 
 def optimum(number: int) -> float:
@@ -37,16 +37,19 @@ def pycma(number: int, seed: int) -> float:
     random = np.random.default_rng(seed)
     options = {"bounds": BOX[0], "maxfevals": BUDGET, "ftarget": optimum(number) + FLOOR}
     options |= {"seed": seed + 1, "verbose": -9, "verb_log": 0, "verb_disp": 0}
+    seen = []
+
+    def start():
+        return random.uniform(-80, 80, N_DIMS)
+
+    def evaluate(points):
+        values = function(np.array(points).tolist())
+        seen.extend(values)
+        return values
+
     with warnings.catch_warnings(action="ignore"):
-        best, _ = cma.fmin2(
-            None,
-            lambda: random.uniform(-80, 80, N_DIMS),
-            50,
-            options,
-            restarts=20,
-            parallel_objective=lambda points: function(np.array(points).tolist()),
-        )
-    return function([best.tolist()])[0]
+        cma.fmin2(None, start, 50, options, restarts=20, parallel_objective=evaluate)
+    return min(seen[:BUDGET])  # its own result is that of the last restart
 
 
 def compare(name: str, peer_name: str, peer, n_seeds: int) -> None:
@@ -76,7 +79,9 @@ def designs() -> None:
 
     summary = study([*DESIGNS], ["leader-de-cma", "l-shade", "gwo"], max_evals=30_000).summary()
     best = summary["problem"].map({name: each.f_best for name, each in DESIGNS.items()})
-    summary["median above the best known, %"] = (100 * (summary["median"] / best - 1)).round(6)
+    summary["median above the best known, %"] = (100 * (summary["median"] / best - 1)).round(
+        6
+    ) + 0.0
     shown = summary[["problem", "optimizer", "median above the best known, %", "feasible"]]
     show("Design problems", shown, "30 seeds of 30,000 evaluations.")
 
@@ -84,9 +89,10 @@ def designs() -> None:
 def run() -> None:
     print(
         f"CEC 2022 at D = {N_DIMS}, with {N_SEEDS} seeds of {BUDGET:,} evaluations. p is from the "
-        "rank-sum test, with Holm's correction over the 12 functions. pycma restarts with a pack "
-        f"twice as large each time (IPOP). It is slow, so it has {PYCMA_SEEDS} seeds.\n"
+        "rank-sum test, with Holm's correction over the 12 functions. PYCMA_SEEDS=30 adds `cma-es` "
+        "beside pycma, with restarts of growing size (IPOP).\n"
     )
     compare("l-shade", "minionpy", minionpy_l_shade, N_SEEDS)
-    compare("cma-es", "pycma", pycma, PYCMA_SEEDS)
+    if PYCMA_SEEDS:
+        compare("cma-es", "pycma", pycma, PYCMA_SEEDS)
     designs()
