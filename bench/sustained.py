@@ -5,7 +5,7 @@ import psutil
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import cross_val_score
 
-from bench.common import show, timed
+from bench.common import show
 from jaxwolf import WolfRegressor
 
 N_FITS, N_REPORTS = 200, 8
@@ -23,14 +23,14 @@ def run() -> None:
 
     rows = []
     for report in range(1, N_REPORTS + 1):
-        seconds, _ = timed(fit_some)
+        fit_some()
         memory = psutil.Process().memory_info().rss / 1e9
-        rows.append({"fits": report * N_FITS // N_REPORTS, "s": seconds, "resident GB": memory})
+        rows.append({"fits": report * N_FITS // N_REPORTS, "resident GB": memory})
     note = "Default fits with an interval, on 40 to 400 generated rows of 5 to 12 features."
     show("Memory as the fits go on", rows, note)
 
     rows = []
     for n_jobs in 1, 2:
-        seconds, scores = timed(lambda n=n_jobs: cross_val_score(WolfRegressor(), X, y, n_jobs=n))
-        rows.append({"n_jobs": n_jobs, "s": seconds, "mean R²": scores.mean()})
-    show("`cross_val_score` in the same process", rows, "Each new worker imports JAX first.")
+        scores = cross_val_score(WolfRegressor(), X[:100], y[:100], n_jobs=n_jobs)
+        rows.append({"n_jobs": n_jobs, "mean R²": scores.mean()})
+    show("`cross_val_score` in the same process", rows)
