@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from jaxwolf.forecasting.linear import LinearPart
-from jaxwolf.forecasting.steady import last_cycle
+from jaxwolf.forecasting.steady import by_cycle, last_cycle
 from jaxwolf.uncertainty.held_out import HeldOut
 from jaxwolf.uncertainty.intervals import Errors
 from jaxwolf.uncertainty.noise import Noise, fit_noise
@@ -87,7 +87,7 @@ def fit_bands(errors: np.ndarray, given: Conditions, n_values: int) -> Bands:
 
 def _roughness(y: np.ndarray, origins: np.ndarray, horizon: int, season: int) -> np.ndarray:
     sizes = pd.Series(y).diff(season).abs()
-    cycles = pd.DataFrame(np.r_[sizes, np.full(-len(y) % season, np.nan)].reshape(-1, season))
+    cycles = by_cycle(sizes.to_numpy(), season)
     by_slot = cycles.ewm(halflife=RECENT_SEASONS).mean().to_numpy().ravel()[: len(y)]
     overall = pd.Series(by_slot).rolling(season, min_periods=1).mean().to_numpy()[origins, None]
     ratios = last_cycle(by_slot, origins, horizon, season) / np.where(overall > 0, overall, np.nan)

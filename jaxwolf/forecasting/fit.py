@@ -75,11 +75,13 @@ def fit_model(panel: Panel, plan: Plan, tuned: Model | None = None) -> tuple[Mod
 
 def _choose_scale(panel: Panel, plan: Plan) -> Model:
     """A positive series may be easier in logarithms, as when its seasons grow with its level."""
+    if longest(panel).known is not None:
+        # Known inputs may explain most of the series, so the linear part waits for them.
+        scales = {label: Scale.learn(each.y, False) for label, each in panel.items()}
+        return Model(plan.seasons.season, scales, LinearPart.random_walk(plan.horizon))
     is_positive = all(np.nanmin(history.y) > 0 for history in panel.values())
-    # Known inputs may explain most of the series, so the errors without them cannot decide.
-    may_be_logarithmic = is_positive and longest(panel).known is None
     models, errors = [], []
-    for is_logarithmic in (False, True)[: 1 + may_be_logarithmic]:
+    for is_logarithmic in (False, True) if is_positive else (False,):
         scales = {label: Scale.learn(each.y, is_logarithmic) for label, each in panel.items()}
         pairs = [(scales[label], each.y) for label, each in panel.items()]
         scaled = [_scaled(each, scales[label]).y for label, each in panel.items()]

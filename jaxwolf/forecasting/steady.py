@@ -43,9 +43,14 @@ def last_cycle(values: np.ndarray, origins: np.ndarray, horizon: int, period: in
     return following(padded, origins, min(period, horizon))[:, np.arange(horizon) % period]
 
 
+def by_cycle(values: np.ndarray, period: int) -> pd.DataFrame:
+    """A row for each cycle, and a column for each place in it."""
+    padded = np.r_[values, np.full(-len(values) % period, np.nan)]
+    return pd.DataFrame(padded.reshape(-1, period))
+
+
 def _repeated(y: np.ndarray, period: int) -> np.ndarray:
-    cycles = pd.DataFrame(np.r_[y, np.full(-len(y) % period, np.nan)].reshape(-1, period))
-    recent = cycles.rolling(ENOUGH_REPEATS, min_periods=FEWEST_REPEATS)
+    recent = by_cycle(y, period).rolling(ENOUGH_REPEATS, min_periods=FEWEST_REPEATS)
     highest = recent.max()
     return highest.where(highest == recent.min()).to_numpy().ravel()[: len(y)]
 
