@@ -31,13 +31,22 @@ from jaxwolf.search.selection import Selector
 from jaxwolf.tuning.fitness import error_unit
 
 MOST_CLASSES = 20  # whole numbers with more values are a quantity
-N_SETTING_BITS = 4
+N_SETTING_BITS = 6
+FIRST_SETTINGS = [0, 1, 1, 1, 1, 0]  # C is about 30, and the width is in the middle
+N_LEVELS = 2 ** (N_SETTING_BITS // 2)
+LOG_C_RANGE = (-0.5, 6.5)
+NARROWEST = 0.7
+WIDEST = 4  # times the root of the number of features
 
 
 @register_dataclass
 @dataclass(frozen=True)
 class MaskFitness:
-    """A wolf has a bit for each feature, then two for C and two for the width."""
+    """A wolf has a bit for each feature, then three for C and three for the width.
+
+    The width does not follow the mask. Otherwise a useless feature would be kept, just because it
+    widens the kernel.
+    """
 
     objective: CVObjective
     unit: float  # the error of predicting the mean
@@ -49,11 +58,19 @@ class MaskFitness:
 
     def __call__(self, bits: Array) -> Array:
         mask = bits[:-N_SETTING_BITS]
-        C_level, width_level = bits[-N_SETTING_BITS:].reshape(2, 2) @ jnp.array([2.0, 1.0])
-        log_sigma = jnp.log10(jnp.sqrt(mask.sum()) * 2 ** (width_level - 1))
-        point = jnp.r_[1.5 * C_level - 0.5, jnp.where(mask > 0, log_sigma, jnp.inf)]
+        C_level, width_level = _from_gray_code(bits[-N_SETTING_BITS:].reshape(2, -1))
+        log_C = jnp.linspace(*LOG_C_RANGE, N_LEVELS)[C_level]
+        widest = WIDEST * len(mask) ** 0.5
+        log_sigma = jnp.linspace(np.log10(NARROWEST), np.log10(widest), N_LEVELS)[width_level]
+        point = jnp.r_[log_C, jnp.where(mask > 0, log_sigma, jnp.inf)]
         score = self.objective(point) / self.unit + self.penalty * mask.mean()
         return jnp.where(mask.any(), score, jnp.inf)
+
+
+def _from_gray_code(bits: Array) -> Array:
+    """In this code, the next level up or down is always one flip away."""
+    digits = bits.astype(int).cumsum(axis=-1) % 2
+    return digits @ 2 ** np.arange(bits.shape[-1])[::-1]
 
 
 @estimator
@@ -61,8 +78,8 @@ class WolfSelector(Selector, OnDevice):
     """Keeps the features on which an LS-SVM cross-validates best, for classes or for regression.
 
     Each wolf is a mask of the standardised features, with a rough choice of C and sigma. A local
-    search then flips single features. Put it in a `Pipeline`,
-    so that a test never sees the rows that chose the features.
+    search then flips single features. Put it in a `Pipeline`, so that a test never sees the rows
+    that chose the features.
 
     Parameters
     ----------
@@ -125,7 +142,7 @@ class WolfSelector(Selector, OnDevice):
                 optimizer=self.optimizer,
                 n_wolves=self.n_wolves,
                 n_iter=self.n_iter,
-                x0=[1] * features.shape[1] + [0, 1, 0, 1],  # keeping all must be beaten
+                x0=[1] * features.shape[1] + FIRST_SETTINGS,  # keeping all must be beaten
                 memory=self.memory,
                 verbose=self.verbose,
             )

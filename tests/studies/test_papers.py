@@ -130,6 +130,13 @@ def test_the_selector_finds_features_that_matter_only_together(has_classes):
     assert selector.get_support(indices=True).tolist() == [2, 7, 9]
 
 
+@pytest.mark.parametrize("seed", [0, 2, 7])
+def test_the_selector_keeps_no_feature_just_to_widen_the_kernel(seed):
+    X = np.random.default_rng(seed).normal(size=(80, 6))
+    selector = WolfSelector().fit(X, X[:, 1] * X[:, 4])
+    assert selector.get_support(indices=True).tolist() == [1, 4]
+
+
 def test_a_search_over_distributions_resumes(tmp_path):
     def run(highest):
         search = WolfSearchCV(Ridge(), {"alpha": loguniform(0.1, highest)}, n_wolves=3, n_iter=2)
