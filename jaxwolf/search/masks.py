@@ -1,5 +1,6 @@
 """Feature selection by a binary wolf, whose masks are scored in the batched pass."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,6 +36,7 @@ N_SETTING_BITS = 6
 FIRST_SETTINGS = [0, 1, 1, 1, 1, 0]  # C is about 30, and the width is in the middle
 N_LEVELS = 2 ** (N_SETTING_BITS // 2)
 LOG_C_RANGE = (-0.5, 6.5)
+POLISH_SHARE = 2  # of the hunt's evaluations
 NARROWEST = 0.7
 WIDEST = 4  # times the root of the number of features
 
@@ -175,17 +177,32 @@ class WolfSelector(Selector, OnDevice):
 
 
 def _polished(fitness: MaskFitness, found: Result, batch_size: int) -> np.ndarray:
-    """Flip the one bit that gains most, until none gains or the hunt's cost is spent again."""
+    """Take the step that gains most, until none gains or the evaluations are spent."""
     bits = np.asarray(found.x)
     score = float(found.fun)
-    for _ in range(int(found.n_evals) // len(bits)):
-        neighbours = np.abs(bits - np.eye(len(bits)))
-        scores = np.asarray(_score_all(fitness, neighbours, batch_size=batch_size))
-        if not scores.min() < score:
-            break
-        bits = neighbours[scores.argmin()]
-        score = scores.min()
-    return bits
+    evals_left = POLISH_SHARE * int(found.n_evals)
+    while True:
+        for flips in _steps_from(bits):
+            evals_left -= len(flips)
+            if evals_left < 0:
+                return bits
+            neighbours = np.abs(bits - flips)
+            scores = np.asarray(_score_all(fitness, neighbours, batch_size=batch_size))
+            if scores.min() < score:
+                bits = neighbours[scores.argmin()]
+                score = scores.min()
+                break
+        else:
+            return bits
+
+
+def _steps_from(bits: np.ndarray) -> Iterator[np.ndarray]:
+    """Batches of one shape. First each single flip; then each with one setting changed too,
+    because fewer features often need another C or width."""
+    single = np.eye(len(bits))
+    yield single
+    for setting in single[-N_SETTING_BITS:]:
+        yield np.maximum(single, setting)
 
 
 @program
