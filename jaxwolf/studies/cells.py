@@ -1,6 +1,8 @@
 """The cells of a study: each optimiser or model on each problem, with its settings checked."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,14 +33,15 @@ class Rules(NamedTuple):
     widen: bool
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cell:
     problem_name: str
     label: str
     problem: Problem
     contender: Contender
     settings: Settings | None  # a model has none, and runs as it was given
 
-    @property
+    @cached_property
     def code(self) -> str:
         """What its runs are filed under."""
         settings = self.settings and self.settings._replace(optimizer="")

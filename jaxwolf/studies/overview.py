@@ -7,6 +7,10 @@ MARKS = {"better": "+", "no difference": "=", "worse": "-"}
 DIGITS = (4, 8)  # of a mean: at least and at most
 
 
+def has_optimum(problems: pd.DataFrame, problem: str) -> bool:
+    return bool(pd.notna(problems.loc[problem].get("optimum")))
+
+
 def overview(
     runs: pd.DataFrame, problems: pd.DataFrame, tests: pd.DataFrame, baseline: str
 ) -> pd.DataFrame:
@@ -14,15 +18,15 @@ def overview(
     marks = tests.set_index(["problem", "optimizer"])["outcome"].map(MARKS)
     rows = []
     for problem, own in runs.groupby("problem", sort=False):
-        has_optimum = pd.notna(problems.loc[problem].get("optimum"))
+        is_error = has_optimum(problems, problem)
         row = {
             "problem": problem,
-            "measure": "error" if has_optimum else problems.at[problem, "measure"],
+            "measure": "error" if is_error else problems.at[problem, "measure"],
         }
         for name, cell in own.groupby("optimizer", sort=False):
             mark = marks.get((problem, name), "")
             row[_heading(name)] = (
-                f"{_spread(cell['error' if has_optimum else 'score'])} {mark}".strip()
+                f"{_spread(cell['error' if is_error else 'score'])} {mark}".strip()
             )
         rows.append(row)
     counts = {

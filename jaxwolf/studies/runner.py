@@ -100,8 +100,8 @@ def study(
     signatures = _signatures(cells, journal) if checkpoint else {}
     seeds = range(seed, seed + n_seeds)
     batches = []
-    for cell, code in ((cell, cell.code) for cell in cells):
-        missing = [each for each in seeds if (code, each) not in journal.entries]
+    for cell in cells:
+        missing = [each for each in seeds if (cell.code, each) not in journal.entries]
         starts = range(0, len(missing), seeds_per_batch)
         batches += [(cell, missing[start : start + seeds_per_batch]) for start in starts]
 
