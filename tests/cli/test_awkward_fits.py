@@ -10,7 +10,7 @@ from oracle import rmse
 from sklearn.datasets import make_friedman1
 
 import jaxwolf
-from jaxwolf.cli import workflow
+from jaxwolf import WolfRegressor
 from jaxwolf.cli.dataset import Roles, prepare
 from jaxwolf.io.reader import read_table
 
@@ -78,13 +78,13 @@ def test_a_gross_target_is_reported_and_spoils_no_metric(fit):
 
 def test_two_fits_at_once_keep_both_models(frame, fit, monkeypatch):
     frame.to_csv("table.csv", index=False)
-    tune_and_test = workflow._tune_and_test
+    usual_fit = WolfRegressor.fit
 
     def while_another_finishes(*arguments, **options):
         Path("table.wolf").write_text("the other model")
-        return tune_and_test(*arguments, **options)
+        return usual_fit(*arguments, **options)
 
-    monkeypatch.setattr(workflow, "_tune_and_test", while_another_finishes)
+    monkeypatch.setattr(WolfRegressor, "fit", while_another_finishes)
     assert fit("table.csv", "--target", "strength")["model"] == "table-2.wolf"
     assert Path("table.wolf").read_text() == "the other model"
 

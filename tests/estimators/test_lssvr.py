@@ -8,6 +8,7 @@ from sklearn.model_selection import LeaveOneGroupOut
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from jaxwolf import LSSVR
+from jaxwolf.runtime.programs import forget_programs
 
 X, y = wave(90)
 NEW, NEW_Y = wave(100, seed=1)
@@ -107,16 +108,15 @@ def test_nystrom_equals_least_squares(n_rows, n_centers, C, sigma, kernel, tmp_p
 
 
 @pytest.mark.parametrize(("C", "whitens"), [(1, False), (1e7, True)])
-def test_nystrom_skips_whitening_only_where_that_is_accurate(C, whitens, monkeypatch):
-    from jaxwolf.lssvm.solvers import nystrom
-
+def test_nystrom_skips_whitening_only_where_that_is_accurate(C, whitens, monkeypatch, compilations):
     X, y = wave(3000, noise=0.001)
-    model, calls = LSSVR(C=C, sigma=2, n_centers=150), []
-    careful, whiten = model.fit(X, y).predict(NEW), nystrom._whitened
-    monkeypatch.setattr(nystrom, "CHEAP_OPERATIONS", 0)
-    monkeypatch.setattr(nystrom, "_whitened", lambda basis: calls.append(1) or whiten(basis))
-    np.testing.assert_allclose(model.fit(X, y).predict(NEW), careful, atol=1e-4)
-    assert bool(calls) == whitens
+    model = LSSVR(C=C, sigma=2, n_centers=150)
+    forget_programs()
+    with monkeypatch.context() as patch, compilations() as names:
+        patch.setattr("jaxwolf.lssvm.solvers.nystrom.CHEAP_OPERATIONS", 0)
+        quick = model.fit(X, y).predict(NEW)
+    assert any("whitened" in name for name in names) == whitens
+    np.testing.assert_allclose(quick, model.fit(X, y).predict(NEW), atol=1e-4)
 
 
 def test_nystrom_on_duplicate_rows_is_exact_with_enough_centres():

@@ -3,7 +3,6 @@
 import gc
 import itertools
 import pickle
-from functools import lru_cache
 
 import jax
 import jax.numpy as jnp
@@ -173,8 +172,9 @@ def test_a_function_is_taken_as_it_is_now(compilations):
     assert not compiled
 
 
-def test_old_programs_are_let_go(monkeypatch):
-    monkeypatch.setattr(programs, "_executable", lru_cache(4)(programs._executable.__wrapped__))
+def test_old_programs_are_let_go():
+    for _ in range(programs.KEPT_PROGRAMS):
+        programs.program(lambda x: x)(0.0)
 
     def programs_after(count):
         for _ in range(count):
@@ -182,7 +182,7 @@ def test_old_programs_are_let_go(monkeypatch):
         gc.collect()
         return len(jax.devices()[0].client.live_executables())
 
-    assert programs_after(5) >= programs_after(3)
+    assert programs_after(1) >= programs_after(3)
 
 
 def test_an_optimisers_own_part_is_taken_as_it_is_now():

@@ -5,24 +5,20 @@ import tracemalloc
 
 import jax
 import numpy as np
+from joblib import cpu_count
 from oracle import wave
 
 from jaxwolf import LSSVR, WolfRegressor, cv_error
-from jaxwolf.lssvm import pack
 
 
-def test_64_wolves_on_2000_rows_in_256_mb(monkeypatch):
-    score, held = pack._score, []
-
-    def watched(*job, **static):
-        compiled = jax.jit(lambda *job: score(*job, **static)).lower(*job).compile()
-        held.append(compiled.memory_analysis().temp_size_in_bytes)
-        return compiled(*job)
-
-    monkeypatch.setattr(pack, "_score", watched)
+def test_64_wolves_on_2000_rows_in_256_mb():
     (X, y), C = wave(2000), np.logspace(-1, 3, 64)
+    client = jax.devices()[0].client
+    older = client.live_executables()
     tight = cv_error(X, y, C=C, sigma=1, memory="256MB")
-    assert 0 < sum(held) < 256e6
+    new = [each for each in client.live_executables() if each not in older]
+    held = max(each.get_compiled_memory_stats().temp_size_in_bytes for each in new)
+    assert 8 * 2000**2 / 2 < held < 256e6 / min(2, cpu_count())  # each thread holds as much
     np.testing.assert_allclose(tight[::21], cv_error(X, y, C=C[::21], sigma=1), rtol=1e-10)
 
 
