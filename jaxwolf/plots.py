@@ -1,12 +1,6 @@
 """Pictures of a hunt and of predictions. Each draws on `ax`, or a new one, and returns it.
 
 Names of columns and classes are shown literally, in an installed Chinese font where one is needed.
-
-Examples
---------
->>> from matplotlib.figure import Figure
->>> residuals([1, 2, 3], [1.1, 1.9, 3.2], ax=Figure().subplots()).get_ylabel()
-'true − predicted'
 """
 
 from collections.abc import Sequence
@@ -30,7 +24,23 @@ TRUE, PREDICTED, ACCENT = "#333333", "#1f6fb2", "#d9480f"
 
 
 def convergence(model: BaseEstimator | Result, ax: Axes | None = None) -> Axes:
-    """The best score after each generation, for a tuned estimator or a result of `minimize`."""
+    """The best score after each generation.
+
+    Parameters
+    ----------
+    model : tuned estimator, or Result
+        A result of `minimize` with many keys gives one line for each run.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> ax = convergence(minimize(lambda x: x @ x, [(-5, 5)] * 2, key=0, optimizer="gwo"))
+    """
     ax = axes_or_new(ax)
     if is_estimator := not isinstance(model, Result):
         check_is_fitted(model, "history_")
@@ -57,9 +67,29 @@ def pack_path(
     n: int = 20,
     **fit_params: ArrayLike | None,
 ) -> Axes:
-    """The wolves over the error landscape of the rows that `model` was fitted on.
+    """The wolves, the leader's path and the final model, over the cross-validated error.
 
-    The landscape costs `n` x `n` evaluations. Pass `groups` if the fit had them.
+    Parameters
+    ----------
+    model : WolfRegressor or WolfClassifier
+    X, y : arrays of shapes (rows, features) and (rows,)
+        The rows that it was fitted on.
+    ax : matplotlib Axes, optional
+    n : int, default=20
+        The landscape has `n` values of C and `n` shared widths, and costs `n` x `n` evaluations.
+    **fit_params
+        `groups` or `sample_weight`, if the fit had them.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from jaxwolf import WolfRegressor
+    >>> X = np.linspace(0, 6, 40)[:, None]
+    >>> y = np.sin(X[:, 0])
+    >>> ax = pack_path(WolfRegressor().fit(X, y), X, y, n=8)
     """
     log_c, log_sigma, errors = model.landscape(X, y, n=n, **fit_params)
     ax = axes_or_new(ax)
@@ -87,7 +117,24 @@ def pack_path(
 def predicted_vs_true(
     y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = ""
 ) -> Axes:
-    """One dot for each row, and the diagonal. Both arrays are (rows,), of the target `name`."""
+    """One dot for each row, and the diagonal.
+
+    Parameters
+    ----------
+    y_true, y_pred : array of shape (rows,)
+    ax : matplotlib Axes, optional
+    name : str, optional
+        The target, for the labels.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> predicted_vs_true([1, 2, 3], [1.1, 1.9, 3.2], name="load").get_xlabel()
+    'true load'
+    """
     true, predicted = _one_target(y_true, y_pred)
     ax = axes_or_new(ax)
     _dots(ax, true, predicted)
@@ -102,7 +149,25 @@ def row_order(
     ax: Axes | None = None,
     name: str = "",
 ) -> Axes:
-    """True and predicted values row by row. `interval` is what `predict_interval` returns."""
+    """True and predicted values, row by row.
+
+    Parameters
+    ----------
+    y_true, y_pred : array of shape (rows,)
+    interval : array of shape (rows, 2), optional
+        What `predict_interval` returns. It is drawn as a band.
+    ax : matplotlib Axes, optional
+    name : str, optional
+        The target, for the labels.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = row_order([1, 2], [1.1, 1.9], interval=[[0.9, 1.3], [1.7, 2.1]])
+    """
     true, predicted = _one_target(y_true, y_pred)
     ax, rows = axes_or_new(ax), np.arange(1, len(true) + 1)
     if interval is not None:
@@ -114,7 +179,24 @@ def row_order(
 
 
 def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name: str = "") -> Axes:
-    """True minus predicted, against predicted. Both arrays are (rows,), of the target `name`."""
+    """True minus predicted, against predicted.
+
+    Parameters
+    ----------
+    y_true, y_pred : array of shape (rows,)
+    ax : matplotlib Axes, optional
+    name : str, optional
+        The target, for the labels.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> residuals([1, 2, 3], [1.1, 1.9, 3.2]).get_ylabel()
+    'true − predicted'
+    """
     true, predicted = _one_target(y_true, y_pred)
     ax = axes_or_new(ax)
     _dots(ax, predicted, true - predicted)
@@ -125,7 +207,29 @@ def residuals(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None, name
 def importance(
     model: BaseEstimator, names: Sequence[str] | None = None, ax: Axes | None = None, most: int = 15
 ) -> Axes:
-    """The `most` important features. Those that share a name, as one-hot columns may, add up."""
+    """A bar for each of a model's most important features.
+
+    Parameters
+    ----------
+    model : fitted estimator with `feature_importances_`
+    names : sequence of str, one for each feature, optional
+        Features that share a name add up.
+    ax : matplotlib Axes, optional
+    most : int, default=15
+        The most bars.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from jaxwolf import LSSVR
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> ax = importance(LSSVR().fit(X, X[:, 1]), names=["sand", "water"])
+    >>> ax.get_yticklabels()[-1].get_text()  # the top bar
+    'water'
+    """
     shares = model.feature_importances_
     numbered = [f"x{j}" for j in range(len(shares))]
     labels = getattr(model, "feature_names_in_", numbered) if names is None else names
@@ -138,7 +242,22 @@ def importance(
 
 
 def confusion(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None) -> Axes:
-    """The confusion matrix of true and predicted labels, which are both (rows,)."""
+    """The confusion matrix.
+
+    Parameters
+    ----------
+    y_true, y_pred : array of shape (rows,)
+        Labels.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = confusion(["ok", "ok", "fault"], ["ok", "fault", "fault"])
+    """
     ax = axes_or_new(ax)
     labels = list(map(shorten, unique_labels(y_true, y_pred)))
     ConfusionMatrixDisplay.from_predictions(
@@ -153,9 +272,26 @@ def confusion(y_true: ArrayLike, y_pred: ArrayLike, ax: Axes | None = None) -> A
 def roc(
     y_true: ArrayLike, probabilities: ArrayLike, classes: ArrayLike, ax: Axes | None = None
 ) -> Axes:
-    """One curve for two classes, else one for each class against the rest.
+    """One ROC curve for two classes, or else one for each class against the rest.
 
-    `probabilities` and `classes` are a classifier's `predict_proba(X)` and `classes_`.
+    Parameters
+    ----------
+    y_true : array of shape (rows,)
+    probabilities : array of shape (rows, classes)
+        A classifier's `predict_proba(X)`.
+    classes : array of shape (classes,)
+        Its `classes_`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = roc(["ok", "fault"], [[0.2, 0.8], [0.7, 0.3]], classes=["fault", "ok"])
+    >>> ax.get_legend().texts[0].get_text()
+    'ok (AUC 1.000)'
     """
     ax = axes_or_new(ax)
     curves = list(zip(np.asarray(classes), np.asarray(probabilities).T, strict=True))
@@ -179,7 +315,25 @@ def forecast(
     ax: Axes | None = None,
     n_past: int | None = None,
 ) -> Axes:
-    """The end of a series, and its forecast. By default the past shown is five horizons long."""
+    """The end of a series, and its forecast.
+
+    Parameters
+    ----------
+    history : Series, or array of shape (steps,)
+    predicted : Series, or array of shape (horizon,)
+    interval : array of shape (horizon, 2), optional
+    ax : matplotlib Axes, optional
+    n_past : int, optional
+        The steps of the history to show. The default is five horizons, and at least 30.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = forecast([3, 5, 4, 6], [5, 7], interval=[[4, 6], [5, 9]])
+    """
     ax = axes_or_new(ax)
     past = pd.Series(history).sort_index()
     future = pd.Series(predicted)

@@ -40,6 +40,13 @@ class Backtest:
         By the names "jaxwolf", "naive" and "seasonal naive".
     lower, upper : DataFrame
         The bounds of jaxwolf's intervals.
+
+    Examples
+    --------
+    >>> from jaxwolf import WolfForecaster
+    >>> result = WolfForecaster(horizon=3).backtest(np.arange(30.0) % 4)
+    >>> result.truth.shape[1], [*result.forecasts]
+    (3, ['jaxwolf', 'naive', 'seasonal naive'])
     """
 
     model: "WolfForecaster"

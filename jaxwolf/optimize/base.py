@@ -107,6 +107,14 @@ class Result(NamedTuple):
         The evaluations made by the end of each generation.
     diversity : array of shape (generations,), or None
         With `keep_diversity`, the pack's spread about its centre, as a share of the box.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> keys = jax.random.split(jax.random.key(0), 4)
+    >>> found = minimize(lambda x: x @ x, [(-5, 5)] * 3, key=keys, optimizer="gwo", n_iter=20)
+    >>> found.x.shape, found.fun.shape, found.history.shape
+    ((4, 3), (4,), (4, 20))
     """
 
     x: Values

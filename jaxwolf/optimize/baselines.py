@@ -9,7 +9,15 @@ from jaxwolf.optimize.packs import uniform_start
 
 
 def random_search() -> Optimizer:
-    """Independent uniform points: x = low + U (high - low)."""
+    """Independent uniform points: x = low + U (high - low).
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=random_search())
+    >>> bool(found.fun < 0.1)
+    True
+    """
     return Optimizer(_no_state, _ask_random, _learn_nothing)
 
 
@@ -19,6 +27,13 @@ def grid_search() -> Optimizer:
     The numbers of levels k_d are as equal as the budget allows. The grid is visited along its
     diagonals, so a search that stops early has still seen every range. Evaluations that are left
     over go to the cells' lower corners.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=grid_search())
+    >>> bool(found.fun < 0.1)
+    True
     """
     return Optimizer(_levels, _ask_grid, _learn_nothing)
 

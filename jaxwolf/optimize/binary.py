@@ -19,6 +19,14 @@ def binary_gwo() -> Optimizer:
     the probability 1 / (1 + exp(-10 (m - ½))).
 
     A bit of 0 is the low side of the box, and 1 the high side. So give `Integer(0, 1)` as bounds.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> from jaxwolf.optimize import Integer
+    >>> costs = jnp.array([2.0, -1.0, 3.0, -4.0])
+    >>> minimize(lambda x: x @ costs, [Integer(0, 1)] * 4, key=0, optimizer=binary_gwo()).x.tolist()
+    [0.0, 1.0, 0.0, 1.0]
     """
     return Optimizer(_init, _ask, tell_pack)
 

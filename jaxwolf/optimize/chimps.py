@@ -24,6 +24,13 @@ def choa() -> Optimizer:
 
     The MATLAB code in circulation never finds a fourth leader, because one comparison is reversed,
     so that leader stays at the origin. Here it is the fourth best point.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=choa())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, _ask, tell_pack)
 

@@ -32,6 +32,13 @@ def leader_de() -> Optimizer:
     This is current-to-pbest/1/bin (Zhang & Sanderson 2009) without the archive, and self-adapts
     as in Brest et al. (2006): one time in five a wolf tries F on [0.4, 1] and a rate on [0, 0.1],
     or, one time in five, on [0.9, 1]. It keeps them if they bring a gain.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=leader_de())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(init, ask, tell)
 

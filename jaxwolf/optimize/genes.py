@@ -20,6 +20,20 @@ def ga(crossover: float = 0.8, mutation: float = 0.05) -> Optimizer:
     with probability `mutation`. The children replace the whole population.
 
     Departure: `patience` stops it when the best score stalls, not the mean.
+
+    Parameters
+    ----------
+    crossover : float, default=0.8
+        The probability that a pair swaps tails.
+    mutation : float, default=0.05
+        The probability that a bit flips.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=ga(mutation=0.02))
+    >>> bool(found.fun < 0.1)
+    True
     """
     return Optimizer(_init, Partial(_ask, crossover, mutation), _tell)
 

@@ -24,6 +24,20 @@ def pso(inertia: float = 0.7298, cognitive: float = 1.496, social: float = 1.496
 
     with fresh draws per coordinate. Velocities start at 0 and have no limit. A particle stops at a
     wall, and turns back at half its speed, as in SPSO 2011. Otherwise the swarm sticks there.
+
+    Parameters
+    ----------
+    inertia : float, default=0.7298
+        The share of its velocity that a particle keeps.
+    cognitive, social : float, default=1.496
+        The pulls towards its own best point and the swarm's.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=pso(inertia=0.5))
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, Partial(_ask, inertia, cognitive, social), _tell)
 

@@ -45,6 +45,13 @@ def leader_de_cma() -> Optimizer:
 
     Every step is made of differences of points and shares of the box, so the path does not
     depend on where the origin is, nor on the units of a coordinate.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=leader_de_cma())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, _ask, _tell)
 

@@ -30,6 +30,13 @@ def cma_es() -> Optimizer:
 
     The pack has 4 + 3 ln(dims) members. Departure: a compiled pack cannot double at each restart,
     as in IPOP. A large budget makes it larger from the start, up to 16 times.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=cma_es())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, _ask, _tell, pack_size=_pack_size)
 

@@ -55,6 +55,13 @@ def l_shade(repair: str = "redraw") -> Optimizer:
     repair : {"redraw", "midpoint"}
         For a coordinate that leaves the box. It is drawn again, as in minionpy, or it returns half
         way from x to the wall, as in the paper.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=l_shade("midpoint"))
+    >>> bool(found.fun < 1e-6)
+    True
     """
     check_choice("repair", repair, ("redraw", "midpoint"))
     return Optimizer(_init, Partial(_ask, repair == "redraw"), _tell, _n_live, _pack_size)

@@ -25,6 +25,10 @@ from jaxwolf.runtime.tracing import is_traced
 class Log:
     """A positive number from `low` to `high`, searched on a log scale.
 
+    Parameters
+    ----------
+    low, high : float
+
     Examples
     --------
     >>> parse_space([Log(0.01, 1)]).low.round(3).tolist()
@@ -38,6 +42,11 @@ class Log:
 @dataclass(frozen=True)
 class Integer:
     """A whole number from `low` to `high`, both included. `log` searches its logarithm.
+
+    Parameters
+    ----------
+    low, high : int
+    log : bool, default=False
 
     Examples
     --------
@@ -53,6 +62,10 @@ class Integer:
 @dataclass(frozen=True)
 class Choice:
     """One of `values`. Neighbours in the list are neighbours in the search.
+
+    Parameters
+    ----------
+    values : sequence
 
     Examples
     --------
@@ -134,7 +147,8 @@ class Space:
         if any(self.log):
             points = xp.where(along(self.log), 10 ** xp.where(along(self.log), points, 0), points)
         if any(self.whole):
-            points = xp.where(along(self.whole), xp.round(points), points)
+            rounded = xp.where(xp.abs(points) <= 0.5, 0, xp.round(points))  # never -0
+            points = xp.where(along(self.whole), rounded, points)
         # Unlike `clip`, this keeps the whole gradient on a wall.
         points = xp.where(points < self.least, self.least, points)
         return xp.where(points > self.most, self.most, points)

@@ -27,6 +27,20 @@ def ssa(producers: float = 0.2, scouts: float = 0.1, safety: float = 0.8) -> Opt
     size, and they move a second time at the cost of 20 more evaluations a generation. It also
     evaluates producers, followers and scouts in turn. Here all move at once, so P is not scored
     before it is followed, and a scout makes only its scout's move.
+
+    Parameters
+    ----------
+    producers, scouts : float, default=0.2, 0.1
+        Shares of the flock.
+    safety : float, default=0.8
+        The level of alarm, from 0 to 1, at which the producers flee.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=ssa(scouts=0.2))
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, Partial(_ask, producers, scouts, safety), Scored.keep_better)
 

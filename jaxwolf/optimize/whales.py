@@ -20,6 +20,13 @@ def woa() -> Optimizer:
 
     This follows the paper. Its authors' code draws l from a range that grows to [-2, 1], and
     the random whale anew for each coordinate.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=woa())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return Optimizer(_init, _ask, tell_pack)
 

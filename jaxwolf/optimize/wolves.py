@@ -100,6 +100,13 @@ def igwo() -> Optimizer:
         a = max(0.01, 2 - 2 tau^1.5 + 0.2 (z - ½)),    z <- 4 z (1 - z).
 
     Code in circulation uses tau^1 and divides the weights by 3 once too often; this does not.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=igwo())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return gwo(start="logistic", schedule=chaotic(concave(1.5), 0.2), weights="fitness")
 
@@ -110,6 +117,13 @@ def igwo_random() -> Optimizer:
         a = 2 - 2 tau²,    x <- ((1 + U) X_1 + X_2 + (1 - U) X_3) / 3.
 
     A reconstruction: these forms fit the paper's description, but its equations were not at hand.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=igwo_random())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     return gwo(schedule=concave(2.0), weights="random")
 
@@ -126,6 +140,13 @@ def igwo_dlh() -> Optimizer:
 
     Departures: the first generation is 2 N points too, of which each wolf keeps the better of
     two, and candidates are clipped to the box.
+
+    Examples
+    --------
+    >>> from jaxwolf import minimize
+    >>> found = minimize(lambda x: x @ x, [(-3, 5)] * 2, key=0, optimizer=igwo_dlh())
+    >>> bool(found.fun < 1e-6)
+    True
     """
     plain = gwo()
     return Optimizer(Partial(_init_dlh, plain.init), Partial(_ask_dlh, plain.ask), _tell_dlh)

@@ -75,7 +75,7 @@ def save(model: "Savable", path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable":
-    """Read a model that `save` wrote, in this version or an earlier one. See `save` for an example.
+    """Read a model that `save` wrote, in this version or an earlier one.
 
     Parameters
     ----------
@@ -86,6 +86,11 @@ def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable
     Returns
     -------
     LS-SVM estimator or WolfForecaster
+
+    Examples
+    --------
+    >>> model = load("model.wolf")  # doctest: +SKIP
+    >>> model.predict(X)  # doctest: +SKIP
     """
     from jaxwolf.storage.forecasts import forecaster_of
     from jaxwolf.storage.records import estimator_of

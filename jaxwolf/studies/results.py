@@ -195,7 +195,7 @@ class Study:
         return runs
 
     def _has_optimum(self, problem: str) -> bool:
-        return bool(pd.notna(self.problems.loc[problem].get("optimum")))
+        return overview.has_optimum(self.problems, problem)
 
     def _errors(self, problems: list[str]) -> pd.DataFrame:
         """The curves of these problems, with the error of their best value."""
