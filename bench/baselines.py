@@ -1,6 +1,5 @@
 """`l-shade` and `cma-es` beside their reference libraries, and the four design problems."""
 
-import os
 import warnings
 
 import minionpy
@@ -12,7 +11,6 @@ from bench.cec import BOX, BUDGET, N_DIMS, N_SEEDS, NUMBERS, official
 from bench.common import show
 
 FLOOR = 1e-8
-PYCMA_SEEDS = int(os.environ.get("PYCMA_SEEDS", 0))  # each takes about two minutes of one core
 
 
 def optimum(number: int) -> float:
@@ -52,22 +50,22 @@ def pycma(number: int, seed: int) -> float:
     return min(seen[:BUDGET])  # its own result is that of the last restart
 
 
-def compare(name: str, peer_name: str, peer, n_seeds: int) -> None:
+def compare(name: str, peer_name: str, peer) -> None:
     from jaxwolf import study
     from jaxwolf.studies.statistics import holm
 
     runs = study("cec2022", name, n_seeds=N_SEEDS, max_evals=BUDGET).runs
     ours = runs["error"].to_numpy().reshape(len(NUMBERS), N_SEEDS)
-    found = Parallel(-1)(delayed(peer)(n, seed) for n in NUMBERS for seed in range(n_seeds))
+    found = Parallel(-1)(delayed(peer)(n, seed) for n in NUMBERS for seed in range(N_SEEDS))
     theirs = (
-        np.reshape(found, (len(NUMBERS), n_seeds)) - np.array([*map(optimum, NUMBERS)])[:, None]
+        np.reshape(found, (len(NUMBERS), N_SEEDS)) - np.array([*map(optimum, NUMBERS)])[:, None]
     )
     # Runs that end in the same local minimum differ only by rounding.
     ours, theirs = (np.where(each > FLOOR, each, 0).round(7) for each in (ours, theirs))
     tests = mannwhitneyu(ours, theirs, axis=1)
     rows = []
     for place, p_value in enumerate(holm(np.nan_to_num(tests.pvalue, nan=1.0))):
-        leader = "jaxwolf" if tests.statistic[place] < N_SEEDS * n_seeds / 2 else peer_name
+        leader = "jaxwolf" if tests.statistic[place] < N_SEEDS**2 / 2 else peer_name
         means = {"jaxwolf": ours[place].mean(), peer_name: theirs[place].mean()}
         rows.append({"F": place + 1, **means, "p": p_value, "better": leader * int(p_value < 0.05)})
     show(f"{name}: mean error", rows)
@@ -89,10 +87,9 @@ def designs() -> None:
 def run() -> None:
     print(
         f"CEC 2022 at D = {N_DIMS}, with {N_SEEDS} seeds of {BUDGET:,} evaluations. p is from the "
-        "rank-sum test, with Holm's correction over the 12 functions. PYCMA_SEEDS=30 adds `cma-es` "
-        "beside pycma, with restarts of growing size (IPOP).\n"
+        "rank-sum test, with Holm's correction over the 12 functions. pycma restarts with packs of "
+        "growing size (IPOP), and takes about an hour of one core.\n"
     )
-    compare("l-shade", "minionpy", minionpy_l_shade, N_SEEDS)
-    if PYCMA_SEEDS:
-        compare("cma-es", "pycma", pycma, PYCMA_SEEDS)
+    compare("l-shade", "minionpy", minionpy_l_shade)
+    compare("cma-es", "pycma", pycma)
     designs()
