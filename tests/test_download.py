@@ -11,10 +11,10 @@ from click.testing import CliRunner
 
 sys.path.append(str(Path(__file__).parents[1]))  # bench is not in the installed package
 
-from bench import download, sources
+from bench import download, recipes, sources
 
 ROWS = "1.5,2000000,a\n,3000000,b\n0.25,4000000,a\n"
-RECIPE = sources.named("small large kind")
+RECIPE = recipes.named("small large kind")
 TABLE = RECIPE(io.BytesIO(ROWS.encode()))
 
 
@@ -104,17 +104,17 @@ def test_a_write_that_fails_leaves_no_file(invoke, monkeypatch):
     ("recipe", "published", "expected"),
     [
         (
-            sources.arff,
+            recipes.arff,
             "% note\n@attribute 'A.B C' real\n@attribute Kind {x,y}\n\n@data\n1.5,x\n?,y\n%\n",
             "a_b_c,kind 1.5,x ,y",
         ),
         (
-            sources.pjm_east_load,
+            recipes.pjm_east_load,
             "ds,y\n2030-01-01 03:00,9\n2030-01-01 01:00,2\n2030-01-01 01:00,3\n",
             "datetime,load_mw 2030-01-01 01:00:00,2.5 2030-01-01 02:00:00, 2030-01-01 03:00:00,9.0",
         ),
         (
-            sources.victoria_daily,
+            recipes.victoria_daily,
             "Demand,Temperature,Date,Holiday\n1000,5,2030-01-01,TRUE\n2000,7,2030-01-01,TRUE\n",
             "date,max_temperature,min_temperature,holiday,demand_gwh 2030-01-01,7,5,1,1.5",
         ),
