@@ -56,11 +56,15 @@ class Optimizer(NamedTuple, Generic[State]):
         Proposes the same number of points every time, from generation 0 on.
     tell : (state, points, scores) -> state
         Takes the points as they were evaluated. Lower scores are better; a failure is +inf.
+        With constraints, an infeasible point has a huge score, of which only the order counts.
     n_live : (arena, generation) -> int, optional
         For a pack that shrinks: how many of the first points count. The others are not charged,
         and score +inf.
     pack_size : (n_dims, max_evals or None) -> int, optional
         Its own number of wolves, where the caller gives none.
+    members : state -> points, optional
+        The pack that it keeps, if it may reject a move. Diversity is then measured on those
+        points, and otherwise on the points that were evaluated.
 
     Notes
     -----
@@ -82,6 +86,7 @@ class Optimizer(NamedTuple, Generic[State]):
     tell: Callable[[State, Array, Array], State]
     n_live: Callable[[Arena, Array], Array] | None = None
     pack_size: Callable[[int, int | None], int] | None = None
+    members: Callable[[State], Array] | None = None
 
 
 class Result(NamedTuple):
@@ -106,7 +111,8 @@ class Result(NamedTuple):
     spent : array of shape (generations,), or None
         The evaluations made by the end of each generation.
     diversity : array of shape (generations,), or None
-        With `keep_diversity`, the pack's spread about its centre, as a share of the box.
+        With `keep_diversity`, the root mean square of the pack's offsets from its centre, with each
+        coordinate as a share of the box.
 
     Examples
     --------

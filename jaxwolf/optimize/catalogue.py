@@ -41,4 +41,9 @@ OPTIMIZERS: dict[str, Callable[[], Optimizer]] = {
 def find_optimizer(optimizer: str | Optimizer) -> Optimizer:
     if isinstance(optimizer, Optimizer):
         return optimizer
+    if callable(optimizer):
+        raise ValueError(
+            "optimizer must be a name or an Optimizer; got a function. If that function makes an "
+            "Optimizer, call it, as in gwo()."
+        )
     return lookup("optimizer", optimizer, OPTIMIZERS)()

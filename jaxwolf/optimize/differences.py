@@ -40,7 +40,11 @@ def leader_de() -> Optimizer:
     >>> bool(found.fun < 1e-6)
     True
     """
-    return Optimizer(init, ask, tell)
+    return Optimizer(init, ask, tell, members=_members)
+
+
+def _members(state: Foragers) -> Array:
+    return state.pack.points
 
 
 def init(key: Array, arena: Arena) -> Foragers:

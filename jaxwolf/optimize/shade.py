@@ -64,7 +64,12 @@ def l_shade(repair: str = "redraw") -> Optimizer:
     True
     """
     check_choice("repair", repair, ("redraw", "midpoint"))
-    return Optimizer(_init, Partial(_ask, repair == "redraw"), _tell, _n_live, _pack_size)
+    ask = Partial(_ask, repair == "redraw")
+    return Optimizer(_init, ask, _tell, _n_live, _pack_size, _members)
+
+
+def _members(state: Shade) -> Array:
+    return state.pack.points
 
 
 def _pack_size(n_dims: int, max_evals: int | None) -> int:

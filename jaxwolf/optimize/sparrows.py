@@ -42,7 +42,12 @@ def ssa(producers: float = 0.2, scouts: float = 0.1, safety: float = 0.8) -> Opt
     >>> bool(found.fun < 1e-6)
     True
     """
-    return Optimizer(_init, Partial(_ask, producers, scouts, safety), Scored.keep_better)
+    ask = Partial(_ask, producers, scouts, safety)
+    return Optimizer(_init, ask, Scored.keep_better, members=_members)
+
+
+def _members(flock: Scored) -> Array:
+    return flock.points
 
 
 def _init(key: Array, arena: Arena) -> Scored:

@@ -149,12 +149,17 @@ def igwo_dlh() -> Optimizer:
     True
     """
     plain = gwo()
-    return Optimizer(Partial(_init_dlh, plain.init), Partial(_ask_dlh, plain.ask), _tell_dlh)
+    init, ask = Partial(_init_dlh, plain.init), Partial(_ask_dlh, plain.ask)
+    return Optimizer(init, ask, _tell_dlh, members=_members_dlh)
 
 
 class Learners(NamedTuple):
     pack: Pack
     scores: Array
+
+
+def _members_dlh(state: Learners) -> Array:
+    return state.pack.wolves
 
 
 def _init_dlh(init: Callable[..., Pack], key: Array, arena: Arena) -> Learners:

@@ -44,8 +44,14 @@ def test_no_pack_sticks_to_a_wall_beside_the_optimum(optimizer):
     assert np.mean(np.abs(found.x) == 100) <= 0.1
 
 
-def test_diversity_is_the_spread_of_the_live_wolves():
+def test_diversity_is_the_spread_of_the_live_wolves_that_are_kept():
     options = {"keep_positions": True, "keep_diversity": True, "optimizer": "l-shade", "n_iter": 9}
     found = jax.device_get(minimize(lambda x: x @ x, [(-1, 1), (0, 10)], key=0, **options))
-    variances = np.nanvar(found.positions / [2, 10], axis=1)
-    np.testing.assert_allclose(found.diversity, variances.mean(axis=1) ** 0.5)
+    kept, scores = found.positions[0], found.scores[0]
+    for tried, new, diversity in zip(found.positions, found.scores, found.diversity, strict=True):
+        if not np.array_equal(tried, kept):  # it sorts its pack before each move
+            kept, scores = kept[scores.argsort(stable=True)], np.sort(scores)
+        kept = np.where((new <= scores)[:, None], tried, kept)
+        scores = np.where(np.isnan(tried[:, 0]), np.inf, np.minimum(new, scores))
+        live = kept[~np.isnan(tried[:, 0])]
+        np.testing.assert_allclose(diversity, np.var(live / [2, 10], axis=0).mean() ** 0.5, 1e-5)

@@ -194,3 +194,17 @@ np.testing.assert_allclose(one.history, two.history, rtol=1e-3)
 """
     on_cpu = os.environ | {"JAX_PLATFORMS": "cpu"}
     subprocess.run([sys.executable, "-c", script], check=True, env=on_cpu)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ask": lambda key, state, arena, generation: jnp.zeros(arena.shape)}, "points, state"),
+        ({"tell": lambda state, points, scores: points}, "tell must return a state like"),
+    ],
+)
+def test_mistakes_in_an_optimiser_are_named(changes, message):
+    with pytest.raises(ValueError, match=message):
+        minimize(lambda x: x @ x, [(-1, 1)] * 2, key=0, optimizer=gwo()._replace(**changes))
+    with pytest.raises(ValueError, match="call it"):
+        minimize(lambda x: x @ x, [(-1, 1)] * 2, key=0, optimizer=gwo)

@@ -14,6 +14,7 @@ from jax.tree_util import Partial, register_dataclass
 from jaxwolf.arrays import Numeric, Scalar
 from jaxwolf.optimize.base import Arena, Optimizer, as_pytree
 from jaxwolf.optimize.draws import fast_key, seed_words
+from jaxwolf.optimize.engine.contract import first_generation, is_built_in, pack_width
 from jaxwolf.optimize.engine.loop import Record
 from jaxwolf.optimize.engine.runs import Task
 from jaxwolf.options import check_count
@@ -64,13 +65,7 @@ class Hunt:
     @property
     def width(self) -> int:
         """Evaluations per generation."""
-        shape = _first_points.eval_shape(self.optimizer, self.arena).shape
-        if shape[1:] != self.arena.low.shape:
-            raise ValueError(
-                f"The optimizer must ask for rows of {len(self.arena.low)} coordinates; it asked "
-                f"for shape {shape}."
-            )
-        return shape[0]
+        return pack_width(self.optimizer, self.arena)
 
     def init(self, key: Array) -> HuntState:
         seed = seed_words(key)
@@ -78,9 +73,10 @@ class Hunt:
         zero = jnp.zeros((), jnp.int32)
         unknown = jnp.full((), jnp.inf, low.dtype)
         points = jnp.zeros((self.width, *low.shape), low.dtype)
+        inner = self.optimizer.init(jax.random.fold_in(fast_key(seed), 0), self.arena)
         return HuntState(
             seed=seed,
-            inner=self.optimizer.init(jax.random.fold_in(fast_key(seed), 0), self.arena),
+            inner=inner,
             generation=zero,
             x=jnp.full_like(low, jnp.nan),
             fun=unknown,
@@ -89,7 +85,7 @@ class Hunt:
             milestone=unknown,
             stalled=zero,
             done=jnp.array(False),
-            record=self._record(unknown, zero, points, jnp.full(self.width, unknown), None),
+            record=self._record(unknown, zero, inner, points, jnp.full(self.width, unknown), None),
         )
 
     def ask(self, state: HuntState) -> tuple[Array, HuntState]:
@@ -114,8 +110,9 @@ class Hunt:
         fun = jnp.where(improved, scores[best], state.fun)
         gained = fun < state.milestone - self.tol
         stalled = jnp.where(gained, 0, state.stalled + 1)
+        inner = self.optimizer.tell(state.inner, points, scores)
         return state._replace(
-            inner=self.optimizer.tell(state.inner, points, scores),
+            inner=inner,
             generation=state.generation + 1,
             x=jnp.where(improved, points[best], state.x),
             fun=fun,
@@ -124,7 +121,7 @@ class Hunt:
             milestone=jnp.where(gained, fun, state.milestone),
             stalled=stalled,
             done=(stalled >= self.patience) | (state.generation + 1 >= self.arena.n_iter),
-            record=self._record(fun, n_evals, points, scores, is_live),
+            record=self._record(fun, n_evals, inner, points, scores, is_live),
         )
 
     def live_wolves(self, state: HuntState) -> Array | None:
@@ -142,11 +139,18 @@ class Hunt:
         return self.tell(state, points, values)
 
     def _record(
-        self, fun: Array, n_evals: Array, points: Array, scores: Array, is_live: Array | None
+        self,
+        fun: Array,
+        n_evals: Array,
+        inner: object,
+        points: Array,
+        scores: Array,
+        is_live: Array | None,
     ) -> Record:
         record = Record(fun, spent=n_evals)
         if self.keep_diversity:
-            record = record._replace(diversity=diversity(points, self.arena.span, is_live))
+            pack = self.optimizer.members(inner) if self.optimizer.members else points
+            record = record._replace(diversity=diversity(pack, self.arena.span, is_live))
         if not self.keep_positions:
             return record
         shown = points if is_live is None else jnp.where(is_live[:, None], points, jnp.nan)
@@ -161,29 +165,6 @@ def diversity(points: Array, span: Array, is_live: Array | None) -> Array:
     shares = counts / counts.sum()
     offsets = (points - (shares @ points)[None]) / jnp.where(span > 0, span, 1)[None]
     return jnp.sqrt((shares @ offsets**2).mean())
-
-
-def _first_ask(optimizer: Optimizer, arena: Arena) -> tuple[Array, object]:
-    key = fast_key(jnp.zeros(2, jnp.uint32))
-    return optimizer.ask(key, optimizer.init(key, arena), arena, jnp.zeros((), jnp.int32))
-
-
-_first_points = jax.jit(lambda optimizer, arena: _first_ask(optimizer, arena)[0])
-
-
-def _first_generation(optimizer: Optimizer, arena: Arena) -> object:
-    points, state = _first_ask(optimizer, arena)
-    return optimizer.tell(state, points, jnp.zeros(len(points), arena.low.dtype))
-
-
-def _is_built_in(parts: object) -> bool:
-    return all(
-        isinstance(part, Partial)
-        and str(getattr(part.func, "__module__", "")).startswith("jaxwolf.")
-        and _is_built_in((part.args, part.keywords))
-        for part in jax.tree.leaves(parts, is_leaf=callable)
-        if callable(part)
-    )
 
 
 def plan_hunt(
@@ -221,8 +202,8 @@ def plan_hunt(
     budget = UNLIMITED if max_evals is None else min(UNLIMITED, max_evals - reserved_evals)
     limits = patience or UNLIMITED, tol, int(budget)
     hunt = Hunt(optimizer, arena, x0, *limits, keep_positions, keep_diversity, batch_size)
-    if not _is_built_in(optimizer) and hunt.width:  # which checks the shape first
-        hunt = replace(hunt, digest=digest(_first_generation, optimizer, arena))
+    if not is_built_in(optimizer):
+        hunt = replace(hunt, digest=digest(first_generation, optimizer, arena))
     if x0 is not None and len(x0) > hunt.width:
         raise ValueError(f"x0 has {len(x0)} points, and a generation only {hunt.width}.")
     if max_evals is None:
