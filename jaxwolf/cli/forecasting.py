@@ -78,7 +78,8 @@ def continue_forecast(
     roles = _saved_roles(model, table)
     y, X, known = _as_in_fit(model, read_series(table, roles), bool(roles.time))
     if refit:
-        _save(model.refit(y, X, known), refit)
+        _describe(model.refit(y, X, known))
+        _save(model, refit)
         return _with_labels(model._ahead(model._panel, coverage))
     return _with_labels(model._ahead(model._recent(y, X, known), coverage))
 
@@ -169,7 +170,8 @@ def _backtest(model: WolfForecaster, series: Series, coverage: float) -> dict[st
     except ValueError as error:  # the whole series was long enough, and four fifths are not
         say(f"No back-test, which fits on the first 80% of the rows. {error}")
         return {}
-    say(f"Back-test of {len(found.truth):,} forecasts on the last 20%:")
+    counted = f"{len(found.truth):,} forecasts"
+    say(f"Back-test of {counted} on the last 20%, with {coverage:.0%} intervals:")
     say(_as_text(found.scores))
     if found.truth.index.nlevels == 1:
         return _as_json(found.scores)

@@ -52,7 +52,8 @@ def predict_command(
     from jaxwolf.io.reader import read_table
     from jaxwolf.storage.model_file import read_model
 
-    check_outputs([out, refit], [model, data])
+    check_outputs([out], [model, data])
+    check_outputs([out, refit], [data])  # a refit keeps all that was stored, so it may replace it
     if (saved := read_model(model, open_saved)) is None:
         from jaxwolf.cli.forecasting import continue_forecast
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from jaxwolf.forecasting.cycles import calendar_cycles
 from jaxwolf.forecasting.history import History, Panel, following, longest
 from jaxwolf.forecasting.model import Model
 from jaxwolf.forecasting.panel import row_times
@@ -37,7 +38,8 @@ class Backtest:
     truth : DataFrame
         NaN where the series is missing. Those steps are not scored.
     forecasts : dict of DataFrame
-        By the names "jaxwolf", "naive" and "seasonal naive".
+        By the names "jaxwolf", "naive" (the last value) and "seasonal naive" (the last `season_`
+        values). If a season is not a week, a series of hours or days also has "last week".
     lower, upper : DataFrame
         The bounds of jaxwolf's intervals.
 
@@ -108,8 +110,21 @@ def first_tested(start: Start, y: ArrayLike, panel: Panel) -> pd.Timestamp | int
     return stamp if stamp.tz else stamp.tz_localize(rows.tz)
 
 
+def baseline_periods(history: History, season: int) -> dict[str, int]:
+    """Each simple forecast repeats the values of this many steps before."""
+    periods = {"naive": 1, "seasonal naive": season}
+    week = calendar_cycles(history.index).get("week", season)
+    return periods if week == season else periods | {"last week": week}
+
+
 def roll(
-    model: Model, periods: list[int], label: Hashable, given: History, n_past: int, coverage: float
+    model: Model,
+    periods: list[int],
+    baselines: dict[str, int],
+    label: Hashable,
+    given: History,
+    n_past: int,
+    coverage: float,
 ) -> dict[str, pd.DataFrame]:
     """One series' tables, or none if it has no origin to forecast from."""
     horizon = model.horizon
@@ -129,9 +144,9 @@ def roll(
         "lower": bounds[..., 0],
         "upper": bounds[..., 1],
         "jaxwolf": forecasts,
-        "naive": seasonal_naive(history.y, origins, horizon, 1),
-        "seasonal naive": seasonal_naive(history.y, origins, horizon, model.season),
     }
+    for name, period in baselines.items():
+        arrays[name] = seasonal_naive(history.y, origins, horizon, period)
     index = history.index[origins].rename("origin")
     steps = pd.RangeIndex(1, horizon + 1, name="step")
     return {name: pd.DataFrame(values, index, steps) for name, values in arrays.items()}

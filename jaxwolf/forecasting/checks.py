@@ -3,7 +3,9 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 
+from jaxwolf.fitting.model import FAR_OUT
 from jaxwolf.forecasting.history import History, Panel, longest
 from jaxwolf.forecasting.panel import naming
 from jaxwolf.forecasting.task import shortest_series
@@ -60,6 +62,27 @@ def forecastable(panel: Panel, horizon: int, window: int, needs_known: bool) -> 
                 raise
             warnings.warn(f"A series that has ended gets no forecast. {error}", stacklevel=2)
     return kept
+
+
+def warn_of_unseen_inputs(panel: Panel, fitted: Panel, horizon: int) -> None:
+    """The effects of known inputs do not hold far outside the values that they were learned on."""
+    past = pd.concat(_known_numbers(each, 0, len(each)) for each in fitted.values())
+    ahead = pd.concat(_known_numbers(each, len(each), horizon) for each in panel.values())
+    for name in ahead:
+        low, high = past[name].min(), past[name].max()
+        margin = FAR_OUT * (high - low)
+        values = ahead[name]
+        if len(far := values[~values.between(low - margin, high + margin)]):
+            warnings.warn(
+                f"The known input {name!r} is {far.iloc[0]:g} at a future step, and was between "
+                f"{low:g} and {high:g} in the fit. Its effect there is not known. Check its unit.",
+                stacklevel=2,
+            )
+
+
+def _known_numbers(history: History, first: int, n_steps: int) -> pd.DataFrame:
+    assert history.known is not None
+    return history.known[first : first + n_steps].select_dtypes(float)
 
 
 def _check_recent(history: History, window: int) -> None:

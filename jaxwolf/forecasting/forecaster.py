@@ -1,6 +1,7 @@
 """`WolfForecaster`: options in, dated forecasts out."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import NamedTuple, Self, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from jaxwolf.estimators.regressors import WolfRegressor
 from jaxwolf.fitting.checks import SeedOption, draw_seed
 from jaxwolf.fitting.plan import TuneSize
 from jaxwolf.forecasting import checks
-from jaxwolf.forecasting.backtest import Backtest, Start, first_tested, roll
+from jaxwolf.forecasting.backtest import Backtest, Start, baseline_periods, first_tested, roll
 from jaxwolf.forecasting.cycles import find_seasons
 from jaxwolf.forecasting.fit import Plan, Record, fit_model
 from jaxwolf.forecasting.history import Panel, longest
@@ -228,11 +229,11 @@ class WolfForecaster(OnDevice):
         if not past:
             raise ValueError(f"y has no rows before start, which is {time}.")
         tested = self if self._has_seen(past) else clone(self)._fit(past, series_name(y))
+        baselines = baseline_periods(longest(past), tested.season_)
+        forecasts_of = partial(roll, tested._model, tested._periods, baselines)
         tables = {}
         for label, history in past.items():
-            if own := roll(
-                tested._model, tested._periods, label, panel[label], len(history), coverage
-            ):
+            if own := forecasts_of(label, panel[label], len(history), coverage):
                 tables[label] = own
         if not tables:
             n_left = max(len(panel[label]) - size for label, size in n_past.items())
@@ -330,7 +331,10 @@ class WolfForecaster(OnDevice):
         model = self._model
         tables = {}
         needs = model.horizon, self.window_, bool(model.effects)
-        for label, history in checks.forecastable(self._screened(panel), *needs).items():
+        ready = checks.forecastable(self._screened(panel), *needs)
+        if model.effects:
+            checks.warn_of_unseen_inputs(ready, self._panel, model.horizon)
+        for label, history in ready.items():
             origin = np.array([len(history) - 1])
             forecasts, bounds = model.predict(model.view(label, history, origin), origin, coverage)
             steps = history.index_with(model.horizon)[len(history) :]

@@ -31,6 +31,12 @@ def screened(
             f"{history.y[new[0]]:g} at {history.index[new[0]]}.",
             stacklevel=2,
         )
+    if len(new := jumps[jumps >= n_reported]):
+        warnings.warn(
+            f"y has jumped to a far-off level, {history.y[new[0]]:g} at {history.index[new[0]]}, "
+            "and the forecast follows it. Check that the unit of y has not changed.",
+            stacklevel=2,
+        )
     y = history.y.copy()
     y[spikes] = np.nan
     known = None if history.known is None else _without_markers(history.known, n_past)

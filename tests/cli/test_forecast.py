@@ -127,7 +127,8 @@ def test_many_series_with_known_inputs_and_then_next_week(invoke, refused):
     check(invoke("predict", "f.wolf", "new.csv", "--refit", "g.wolf"), 117)
     write_rows("new.csv", 117, 124, 3)
     check(invoke("predict", "g.wolf", "new.csv"), 124)
-    assert "overwritten" in refused("predict", "g.wolf", "new.csv", "--refit", "g.wolf")
+    assert "overwritten" in refused("predict", "g.wolf", "new.csv", "--out", "g.wolf")
+    check(invoke("predict", "g.wolf", "new.csv", "--refit", "g.wolf"), 124)
 
 
 @pytest.mark.parametrize("first", [0, 117])

@@ -64,6 +64,20 @@ def test_too_few_future_rows_are_named(with_weather):
         with_weather.predict(DEMAND[:310], known=WEATHER.mask(WEATHER.iloc[310] == WEATHER))
 
 
+def test_a_changed_unit_is_named(with_weather):
+    fahrenheit = WEATHER.assign(heat=32 + 1.8 * WEATHER["heat"])
+    with pytest.warns(UserWarning, match="known input 'heat' is .* Check its unit"):
+        with_weather.predict(known=fahrenheit[300:])
+    with pytest.warns(UserWarning) as caught:
+        with_weather.predict(1000 * DEMAND[300:307], known=WEATHER[300:])
+    assert any("unit of y" in str(each.message) for each in caught)
+
+
+def test_an_hourly_series_is_also_held_against_last_week():
+    found = quick(2).backtest(LOAD, start=700)
+    np.testing.assert_array_equal(found.forecasts["last week"][1], LOAD.shift(168)[700:-1])
+
+
 def test_future_rows_of_X_are_not_ignored_in_silence():
     with pytest.warns(UserWarning, match="30 rows after the last value of y.*known"):
         quick(1).fit(DEMAND[:300], WEATHER[["heat"]])
