@@ -65,6 +65,7 @@ class Dataset:
     test: Rows
     whole_encoder: TableEncoder
     whole: Rows
+    features: pd.DataFrame  # the rows of `whole`, before they are encoded
     notes: list[str]
 
     def encoding(self, encoder: TableEncoder) -> Encoding:
@@ -133,7 +134,10 @@ def prepare(table: Table, roles: Roles, test_table: Table | None = None) -> Data
         test = _read_test(test_table, [*table.cells], target_kinds, encoder, train, notes)
     notes += encoder.describe_gaps(features) + _describe_repeats(train, test)
     targets = [*target_kinds]
-    return Dataset(table, roles, task, targets, encoder, train, test, whole_encoder, whole, notes)
+    raw = features if times is None else features.iloc[order]
+    return Dataset(
+        table, roles, task, targets, encoder, train, test, whole_encoder, whole, raw, notes
+    )
 
 
 def _read_examples(table: Table, roles: Roles, notes: list[str]) -> _Examples:

@@ -1,13 +1,28 @@
 """The models that the command line sets beside the tuned one."""
 
+from typing import Self
+
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.multioutput import MultiOutputRegressor
 
 from jaxwolf.estimators.classifiers import LSSVC
 from jaxwolf.estimators.regressors import LSSVR
+from jaxwolf.io.encoding import Encoding
 
 RIVALS = ("untuned", "boosting", "forest", "svm", "linear")
+
+
+class Encode(TransformerMixin, BaseEstimator):
+    """The first step of a pipeline, which gives a rival the features that jaxwolf makes."""
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        self.encoding_ = Encoding.learn(X, date_trends=True)
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        return self.encoding_.encode(X)
 
 
 def rival(name: str, y: np.ndarray, has_classes: bool) -> BaseEstimator:

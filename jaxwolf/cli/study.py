@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FOR_FUNCTIONS = ("dims", "shift", "rotate")
 FOR_TABLES = ("target", "task", "drop", "keep", "categorical", "group", "test_size")
-FOR_ESTIMATORS = ("cv", "scoring", "kernel")
+FOR_ESTIMATORS = ("cv", "scoring", "kernel", "metric")
 
 
 @click.command("study")
@@ -58,7 +58,7 @@ FOR_ESTIMATORS = ("cv", "scoring", "kernel")
     "style",
     type=click.Choice(["markdown", "latex", "csv"]),
     default="markdown",
-    help="Of the tables printed; csv prints the summary alone (markdown).",
+    help="Of the tables printed; csv prints the first alone (markdown).",
 )
 @options.json_option
 @click.option("--jobs", "n_jobs", type=int, metavar="N", help="Processes for other models (1).")
@@ -75,7 +75,8 @@ FOR_ESTIMATORS = ("cv", "scoring", "kernel")
 @click.option("--test-size", type=options.SHARE, default=0.2, metavar="SHARE", help="Held out.")
 @click.option("--folds", "cv", type=click.IntRange(2), metavar="N", help="For tuning (5).")
 @click.option("--scoring", metavar="NAME", help="The score to tune.")
-@click.option("--kernel", metavar="NAME", help="Such as laplace (rbf).")
+@click.option("--kernel", metavar="NAME", help="Such as laplace (rbf; auto for --models tuned).")
+@click.option("--metric", metavar="NAME", help="The held-out score to compare (rmse or accuracy).")
 @options.reading_options
 def study_command(
     problems: tuple[str, ...],
@@ -99,5 +100,5 @@ def study_command(
         options.taken(settings, group) for group in (FOR_FUNCTIONS, FOR_TABLES, FOR_ESTIMATORS)
     )
     built = studying.build_problems(problems, function, roles, options.given(estimator), reading)
-    contenders = studying.build_contenders(optimizers, models, built)
+    contenders = studying.build_contenders(optimizers, models, built, settings)
     studying.run(built, contenders, settings, baseline, out, problems, None if as_json else style)

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import click
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import make_pipeline
 
+from jaxwolf.cli import options
 from jaxwolf.cli.console import print_json, say, say_all
 from jaxwolf.cli.dataset import Roles, prepare
-from jaxwolf.cli.rivals import RIVALS, rival
+from jaxwolf.cli.rivals import RIVALS, Encode, rival
 from jaxwolf.estimators.classifiers import WolfClassifier
 from jaxwolf.estimators.regressors import WolfRegressor
 from jaxwolf.io.cells import ReadOptions
@@ -23,6 +26,8 @@ from jaxwolf.studies.runner import study
 from jaxwolf.studies.tuning import Tuning
 
 USUAL_OPTIMIZERS = ["gwo", "igwo", "pso", "random"]
+BUDGET = ("n_wolves", "n_iter", "max_evals", "patience", "polish", "widen")
+TITLES = {"markdown": "## {}\n\n", "latex": "% {}\n", "csv": ""}
 Options = Mapping[str, object]
 
 
@@ -47,7 +52,10 @@ def build_problems(
 
 
 def build_contenders(
-    optimizers: Sequence[str], models: Sequence[str], problems: Mapping[str, OneProblem]
+    optimizers: Sequence[str],
+    models: Sequence[str],
+    problems: Mapping[str, OneProblem],
+    settings: Options,
 ) -> dict[str, Contender]:
     names = _split(optimizers) or ([] if models else USUAL_OPTIMIZERS)
     contenders: dict[str, Contender] = {name: name for name in names}
@@ -56,11 +64,16 @@ def build_contenders(
         raise ValueError("--models needs a table to fit them on.")
     for name in _split(models):
         check_choice("--models", name, ["tuned", *RIVALS])
-        table = min(tables, key=lambda each: np.size(each.y))
-        tuned = table.estimator
-        y = np.asarray(table.y)
-        contenders[name] = tuned if name == "tuned" else rival(name, y, is_classifier(tuned))
+        contenders[name] = _model(name, min(tables, key=lambda each: np.size(each.y)), settings)
     return contenders
+
+
+def _model(name: str, table: Tuning, settings: Options) -> BaseEstimator:
+    if name == "tuned":
+        budget = options.given({option: settings[option] for option in BUDGET})
+        return clone(table.estimator).set_params(**budget)
+    model = rival(name, np.asarray(table.y), is_classifier(table.estimator))
+    return model if name == "untuned" else make_pipeline(Encode(), model)
 
 
 def run(
@@ -73,7 +86,11 @@ def run(
     style: str | None,
 ) -> None:
     """Without a `style`, the tables are printed as JSON."""
-    check_choice("--baseline", baseline, [None, *contenders])
+    if baseline is not None:
+        check_choice("--baseline", baseline, contenders)
+    has_only_models = not any(isinstance(each, str) for each in contenders.values())
+    if has_only_models and "tuned" in contenders:  # which has taken them
+        settings = {name: value for name, value in settings.items() if name not in BUDGET}
     if out:
         out.mkdir(parents=True, exist_ok=True)
         inputs = [Path(given) for given in arguments if not is_problem_name(given)]
@@ -81,15 +98,17 @@ def run(
     checkpoint = out and out / "checkpoint.jsonl"
     found = study(problems, contenders, checkpoint=checkpoint, **settings)  # type: ignore[arg-type]
 
-    tables = found.tables(baseline)
+    tables = found.tables(baseline, as_text=style not in (None, "csv"))
     if out:
         found.write(out, baseline)
         say(f"Wrote the runs, tables and plots to {out}.")
     if style is None:
         print_json({name: table.to_dict("records") for name, table in tables.items()})
         return
-    shown = [tables["summary"]] if style == "csv" else [t for t in tables.values() if len(t)]
-    click.echo("\n\n".join(found.table(table, style) for table in shown).rstrip())
+    names = ["metrics", "compare", "ranks"] if has_only_models else [*tables]
+    shown = names[:1] if style == "csv" else [name for name in names if len(tables[name])]
+    texts = (TITLES[style].format(name) + found.table(tables[name], style) for name in shown)
+    click.echo("\n\n".join(texts).rstrip())
 
 
 def _split(listed: Sequence[str]) -> list[str]:
@@ -103,5 +122,11 @@ def _tuning(path: Path, reading: ReadOptions, given: Options, model: Options) ->
     dataset = prepare(read_table(path, reading), roles)
     say_all(dataset.notes)
     estimator = WolfRegressor() if dataset.task == "regression" else WolfClassifier()
-    X, y, groups = dataset.whole
-    return Tuning(estimator.set_params(**model), X, y, groups=groups, test_size=roles.test_size)
+    _, y, groups = dataset.whole
+    # Each split learns its own encoding. Labels that look like numbers must stay labels there.
+    labels = [name for name, column in dataset.features.items() if column.dtype.kind not in "fM"]
+    X = dataset.features.astype(dict.fromkeys(labels, "category"))
+    own = dict(model)
+    metric = cast(str | None, own.pop("metric", None))
+    estimator.set_params(**own)
+    return Tuning(estimator, X, y, groups=groups, test_size=roles.test_size, metric=metric)

@@ -75,7 +75,8 @@ def _tune_and_test(dataset: Dataset, settings: Settings, with_boosting: bool) ->
         models = {"boosting": rival("boosting", y, dataset.task != "regression")} | models
     answers = {"tuned": _answers(tuned, test)}
     for name, model in models.items():
-        answers[name] = _answers(model.fit(train.features, y), test.features)
+        seen, new = (train, test) if isinstance(model, LSSVM) else (train.features, test.features)
+        answers[name] = _answers(model.fit(seen, y), new)
     return Findings(
         source=dataset.table.source,
         task=dataset.task,

@@ -1,6 +1,6 @@
 """The cells of a study: each optimiser or model on each problem, with its settings checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from jaxwolf import __version__
+from jaxwolf.estimators.base import LSSVM
+from jaxwolf.estimators.tables import needs_encoding
 from jaxwolf.optimize.catalogue import find_optimizer
 from jaxwolf.optimize.engine.driver import USUAL_PACK, plan_hunt
 from jaxwolf.options import check_count
@@ -60,12 +62,33 @@ class Cell:
 
     def run(self, seeds: Sequence[int], resources: Resources) -> list[Run]:
         if isinstance(self.problem, Tuning):
-            return self.problem.run(seeds, self._model(self.problem), resources)
+            return self._fit(self.problem, seeds, resources)
         assert self.settings
         return self.problem.run(seeds, self.settings, resources)
 
+    def _fit(self, problem: Tuning, seeds: Sequence[int], resources: Resources) -> list[Run]:
+        model = self._model(problem)
+        try:
+            return problem.run(seeds, model, resources)
+        except ValueError as error:
+            error.add_note(f"The study was fitting {self.label!r} on {self.problem_name!r}.")
+            if needs_encoding(problem.X) and not isinstance(model, LSSVM):
+                error.add_note(
+                    "X has text or gaps, so this model needs a pipeline that encodes it."
+                )
+            raise
+
     def _model(self, problem: Tuning) -> BaseEstimator:
         return problem.configured(self.settings) if self.settings else self.contender
+
+
+def check_rules_apply(rules: Rules, contenders: Iterable[Contender]) -> None:
+    given = [name for name, value in rules._asdict().items() if value and name != "equal"]
+    if given and all(isinstance(each, BaseEstimator) for each in contenders):
+        raise ValueError(
+            f"{given[0]} is for optimisers, and this study has only models. A model runs as it is "
+            "given, so set its own option."
+        )
 
 
 def plan_cell(name: str, problem: Problem, label: str, contender: Contender, rules: Rules) -> Cell:

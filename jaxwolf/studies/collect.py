@@ -1,5 +1,6 @@
 """From finished runs to the DataFrames of a `Study`."""
 
+import warnings
 from collections import defaultdict
 
 import numpy as np
@@ -12,6 +13,7 @@ from jaxwolf.studies.results import Study
 from jaxwolf.studies.run import Run
 
 NEAR_BEST = 0.01
+MOST_FAILED = 0.5  # of the evaluations
 FACTS = ("measure", "maximize", "paired", "floor", "optimum")
 NAMES = ["problem", "optimizer", "seed"]
 
@@ -35,6 +37,7 @@ def collect(cells: list[tuple[Cell, list[Entry]]]) -> Study:
         rows.append(_row(cell, entry, reached[0] if len(reached) else np.nan))
     runs = pd.DataFrame(rows)
     runs["x"] = runs.pop("x")  # the widest column comes last
+    _warn_of_failures(runs)
 
     spent, history, diversity = np.concatenate(curves, axis=1)
     owners = np.repeat(np.arange(len(runs)), [curve.shape[1] for curve in curves])
@@ -45,6 +48,21 @@ def collect(cells: list[tuple[Cell, list[Entry]]]) -> Study:
         for cell, _ in cells
     }
     return Study(runs, generations, pd.DataFrame.from_dict(facts, orient="index"))
+
+
+def _warn_of_failures(runs: pd.DataFrame) -> None:
+    """A run keeps its best finite point, so a broken optimiser would pass for a weak one."""
+    if "n_failed" not in runs:
+        return
+    counts = runs.groupby(NAMES[:2], sort=False)[["n_failed", "n_evals"]].sum()
+    shares = counts["n_failed"] / counts["n_evals"]
+    for (problem, optimizer), share in shares[shares > MOST_FAILED].items():
+        warnings.warn(
+            f"{share:.0%} of the evaluations of {optimizer!r} on {problem!r} were NaN or infinite. "
+            "Either the objective fails there, or the optimiser proposes NaN.",
+            RuntimeWarning,
+            stacklevel=4,
+        )
 
 
 def _sign(problem: Problem) -> int:

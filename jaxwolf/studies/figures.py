@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from jaxwolf.drawing import axes_or_new, label_axes, literal_text, shorten
+from jaxwolf.studies.statistics import critical_difference
 
 LINE_STYLES = ("-", "--", ":")
 N_COLOURS = 10
@@ -55,15 +56,24 @@ def targets_reached(curves: pd.DataFrame, title: str, ax: Axes | None) -> Axes:
     return _label(ax, title, "evaluations", "share of targets reached")
 
 
-def critical_difference(ranks: pd.DataFrame, alpha: float, ax: Axes | None) -> Axes:
+def rank_diagram(ranks: pd.DataFrame, alpha: float, ax: Axes | None) -> Axes:
     """From the ranks of each block. A bar joins those that Nemenyi's test cannot tell apart."""
     from scikit_posthocs import critical_difference_diagram, posthoc_nemenyi_friedman
 
     ax = axes_or_new(ax)
     p_values = posthoc_nemenyi_friedman(ranks.reset_index(drop=True))
     critical_difference_diagram(
-        ranks.mean(), p_values, ax=ax, alpha=alpha, label_props=literal_text()
+        ranks.mean(),
+        p_values,
+        ax=ax,
+        alpha=alpha,
+        label_fmt_left="{label} ({rank:.2f}) ",
+        label_fmt_right=" ({rank:.2f}) {label}",
+        label_props=literal_text(),
+        color_palette={name: f"C{number}" for number, name in enumerate(ranks)},
     )
+    gap = critical_difference(*ranks.shape, alpha)
+    ax.set_title(f"Mean rank. The critical difference is {gap:.2f} at α = {alpha:g}", pad=12)
     return ax
 
 
@@ -88,8 +98,9 @@ def _choose_scale(ax: Axes, values: pd.Series) -> None:
     if values.min() > 0:
         ax.set_yscale("log")
     else:  # exact zeros stay in view
-        ax.set_yscale("symlog", linthresh=max(positive.min(), 1e-30 * positive.max()))
-        ax.set_ylim(bottom=0)
+        least = max(positive.min(), 1e-30 * positive.max())
+        ax.set_yscale("symlog", linthresh=least)
+        ax.set_ylim(bottom=-least / 4)
 
 
 def _label(ax: Axes, title: str, x: str, y: str) -> Axes:

@@ -115,9 +115,9 @@ def _as_run(result: Result) -> Run:
     # A run that stopped early repeats its last record while the others of its batch go on.
     has_run = np.diff(result.spent, prepend=0) > 0
     score = float(result.fun)
-    details = {}
+    details: dict[str, float] = {"n_failed": int(result.n_failed)}
     if result.violation is not None:
-        details = {"violation": float(result.violation), "feasible": bool(result.violation == 0)}
+        details |= {"violation": float(result.violation), "feasible": bool(result.violation == 0)}
         score = score if details["feasible"] else np.nan
     spent, history, diversity = (
         each[has_run] for each in (result.spent, result.history, result.diversity)

@@ -43,7 +43,9 @@ def named_problems(given: object, contenders: Mapping[str, Contender]) -> dict[s
     listed: list[object] = []
     for each in [given] if is_one else given:  # type: ignore[attr-defined]
         listed += by_problem_name(each) if isinstance(each, str) else [each]
-    return _by_name("problems", [_as_problem(each, contenders) for each in listed], _problem_name)
+    built = [_as_problem(each, contenders) for each in listed]
+    has_only_models = all(isinstance(each, BaseEstimator) for each in contenders.values())
+    return _by_name("problems", built, (lambda _: "table") if has_only_models else _problem_name)
 
 
 def _by_name(option: str, given: object, name_of: Callable[..., str]) -> dict:

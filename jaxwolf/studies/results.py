@@ -33,8 +33,8 @@ class Study:
     runs : DataFrame
         A row for each problem, optimizer and seed. It has the `score` (the best value, or the
         held-out metric), `n_evals`, `seconds`, `evals_to_target`, `seconds_to_target` and the best
-        point `x`. Where they apply, it also has the `error` above the optimum, `violation` and
-        `feasible`, and `cv_error` and every `test_` metric.
+        point `x`. Where they apply, it also has the `error` above the optimum, `n_failed`,
+        `violation` and `feasible`, and `cv_error` and every `test_` metric.
     curves : DataFrame
         A row for each generation and polish of each run: `n_evals`, the `best` value so far, and
         the pack's `diversity`.
@@ -55,19 +55,21 @@ class Study:
     problems: pd.DataFrame
 
     def summary(self, of: str = "score") -> pd.DataFrame:
-        """The best, worst, mean, deviation and median of the "score" or of the "error".
+        """The best, worst, mean, deviation and median of the "score", the "error", or a held-out
+        metric such as "test_mae".
 
         It also has the mean cost, the share of runs that reached the target and their median cost,
         and with constraints the share of feasible runs. Only those count in the statistics.
         """
-        check_choice("of", of, [name for name in ("score", "error") if name in self.runs])
+        check_choice("of", of, [*self.runs.filter(regex="^(score$|error$|test_)")])
         return statistics.summarise(self.runs, self.problems, of)
 
     def compare(self, baseline: str | None = None, alpha: float = 0.05) -> pd.DataFrame:
         """Wilcoxon tests of every pair, or of each against `baseline`.
 
         They are rank-sum tests for functions, and signed-rank tests on shared splits. Holm's
-        correction is within each problem.
+        correction is within each problem. The outcome is "better", "worse" or "no difference". It
+        is "too few runs" if even winning every time would not be significant.
         """
         check_choice("baseline", baseline, [None, *self.runs["optimizer"].unique()])
         check_between("alpha", alpha, 0, 1)
@@ -76,27 +78,38 @@ class Study:
     def ranks(self) -> pd.DataFrame:
         """Friedman's mean ranks, best first.
 
-        They are over the problems' mean scores, or over the seeds of a single problem. The test's
-        p-value needs three optimisers.
+        They are over the problems' mean scores, or over the seeds of a single problem. Every row
+        repeats the p-value of the one test that all are equal, which needs three optimisers.
         """
         return statistics.friedman(self.runs, self.problems)
 
-    def overview(self, baseline: str | None = None, alpha: float = 0.05) -> pd.DataFrame:
+    def overview(
+        self, baseline: str | None = None, alpha: float = 0.05, of: str = "error"
+    ) -> pd.DataFrame:
         """One wide table of mean ± deviation, with a row a problem and a column an optimiser.
 
         A cell ends in +, = or - if that optimiser is better than `baseline` (by default the first),
-        not different, or worse. The last row counts those wins, ties and losses.
+        not different, or worse. The last row counts those wins, ties and losses. A ? means too
+        few runs to tell. Cells hold the error where the optimum is known, unless `of` is "score".
         """
-        baseline = self.runs["optimizer"].iloc[0] if baseline is None else baseline
-        return overview.overview(self.runs, self.problems, self.compare(baseline, alpha), baseline)
+        check_choice("of", of, ["error", "score"])
+        baseline = self._or_first(baseline)
+        tests = self.compare(baseline, alpha)
+        return overview.overview(self.runs, self.problems, tests, baseline, of)
 
-    def metrics(self) -> pd.DataFrame:
-        """Every held-out metric as mean ± deviation, with a row for each table and model."""
-        return overview.metrics(self.runs)
+    def metrics(self, baseline: str | None = None, as_text: bool = True) -> pd.DataFrame:
+        """Every held-out metric as mean ± deviation, with a row for each table and model.
 
-    def tables(self, baseline: str | None = None) -> dict[str, pd.DataFrame]:
+        The metric that the study compares has the marks of `overview`. Without `as_text`, each
+        metric is two columns of numbers, such as "rmse" and "rmse_std".
+        """
+        if not as_text:
+            return overview.metric_values(self.runs)
+        return overview.metrics(self.runs, self.problems, self.compare(self._or_first(baseline)))
+
+    def tables(self, baseline: str | None = None, as_text: bool = True) -> dict[str, pd.DataFrame]:
         """The "summary", "compare", "ranks" and "overview", and for models the "metrics"."""
-        makers = self._makers(baseline)
+        makers = self._makers(baseline, as_text)
         has_models = self.problems["paired"].any()
         return {name: makers[name]() for name in TABLES[1:] if name != "metrics" or has_models}
 
@@ -148,13 +161,13 @@ class Study:
 
     def plot_ranks(self, alpha: float = 0.05, ax: "Axes | None" = None) -> "Axes":
         """The critical-difference diagram of `ranks`, by Nemenyi's test."""
-        from jaxwolf.studies.figures import critical_difference
+        from jaxwolf.studies.figures import rank_diagram
 
         check_between("alpha", alpha, 0, 1)
         ranks = statistics.block_ranks(self.runs, self.problems)
         if min(ranks.shape) < 2:
             raise ValueError("Ranks need two optimisers, and two problems or two seeds.")
-        return critical_difference(ranks, alpha, ax)
+        return rank_diagram(ranks, alpha, ax)
 
     def write(self, folder: str | os.PathLike[str], baseline: str | None = None) -> None:
         """runs.csv, the `tables` in each format, and pictures of each problem and of the whole."""
@@ -162,8 +175,9 @@ class Study:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         write_csv(self._printable_runs(), folder / "runs.csv")
-        for name, frame in tables.items():
+        for name, frame in self.tables(baseline, as_text=False).items():
             write_csv(frame, folder / f"{name}.csv")
+        for name, frame in tables.items():
             for style, suffix in SUFFIXES.items():
                 with atomic_write(folder / f"{name}.{suffix}") as file:
                     file.write(f"{self.table(frame, style)}\n".encode())
@@ -181,10 +195,15 @@ class Study:
     def __repr__(self) -> str:
         return self.summary().to_string(index=False)
 
-    def _makers(self, baseline: str | None) -> dict[str, Callable[[], pd.DataFrame]]:
+    def _makers(
+        self, baseline: str | None, as_text: bool = True
+    ) -> dict[str, Callable[[], pd.DataFrame]]:
         makers = [self._printable_runs, self.summary, partial(self.compare, baseline), self.ranks]
-        makers += [partial(self.overview, baseline), self.metrics]
+        makers += [partial(self.overview, baseline), partial(self.metrics, baseline, as_text)]
         return dict(zip(TABLES, makers, strict=True))  # type: ignore[arg-type]
+
+    def _or_first(self, baseline: str | None) -> str:
+        return self.runs["optimizer"].iloc[0] if baseline is None else baseline
 
     def _printable_runs(self) -> pd.DataFrame:
         runs = self.runs.copy()

@@ -11,7 +11,7 @@ from jaxwolf.options import check_choice, check_count, polish_method
 from jaxwolf.runtime.devices import DeviceOption
 from jaxwolf.runtime.machine import find_machine
 from jaxwolf.runtime.progress import Monitor
-from jaxwolf.studies.cells import Cell, Rules, plan_cell
+from jaxwolf.studies.cells import Cell, Rules, check_rules_apply, plan_cell
 from jaxwolf.studies.collect import collect
 from jaxwolf.studies.journal import Entry, Journal, fingerprint
 from jaxwolf.studies.problems import Contender, OneProblem, named_contenders, named_problems
@@ -91,6 +91,7 @@ def study(
         check_choice("A name in n_wolves", label, contenders)
     named = named_problems(problems, contenders)
     rules = Rules(n_wolves, n_iter, max_evals, equal, polish, patience, widen)
+    check_rules_apply(rules, contenders.values())
     cells = [
         plan_cell(name, problem, label, contender, rules)
         for name, problem in named.items()
@@ -132,7 +133,8 @@ def _signatures(cells: list[Cell], journal: Journal) -> dict[str, str]:
         if journal.signatures(cell.code) - {signature}:
             raise ValueError(
                 f"{journal.path} has runs of {cell.label!r} on {cell.problem_name!r}, and one of "
-                "the two has changed since. Give it a new name, or use another checkpoint."
+                "the two has changed since. Give it a new name, or use another checkpoint (on "
+                "the command line, another --out)."
             )
         signatures[cell.code] = signature
     return signatures

@@ -1,10 +1,13 @@
 """Summaries and rank tests over a study's table of runs."""
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+from jaxwolf.report.metrics import ERRORS
 
 
 def summarise(runs: pd.DataFrame, problems: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -13,19 +16,31 @@ def summarise(runs: pd.DataFrame, problems: pd.DataFrame, column: str) -> pd.Dat
         scores = cell[column]
         solved = cell.dropna(subset="evals_to_target")
         ends = scores.min(), scores.max()
-        rises = problems.at[problem, "maximize"] and column == "score"
+        rises = _is_better_when_higher(column, problems.at[problem, "maximize"])
         best, worst = ends[::-1] if rises else ends
         with np.errstate(invalid="ignore"):  # a failed run is infinite
             spread = {"mean": scores.mean(), "std": scores.std(), "median": scores.median()}
         rows.append(
             {"problem": problem, "optimizer": optimizer, "best": best, "worst": worst, **spread}
             | {"n_evals": cell["n_evals"].mean(), "seconds": cell["seconds"].mean()}
-            | {"solved": len(solved) / len(cell)}
+            | {"solved": len(solved) / len(cell) if cell["n_evals"].any() else np.nan}
             | {name: solved[name].median() for name in ("evals_to_target", "seconds_to_target")}
         )
         if "feasible" in cell:
             rows[-1]["feasible"] = cell["feasible"].astype(float).mean()
     return pd.DataFrame(rows)
+
+
+def _is_better_when_higher(column: str, maximize: bool) -> bool:
+    if column.startswith("test_"):
+        return column.removeprefix("test_") not in ERRORS
+    return maximize and column == "score"
+
+
+def critical_difference(n_blocks: int, n_contenders: int, alpha: float) -> float:
+    """The least gap between mean ranks that Nemenyi's test calls significant (Demšar 2006)."""
+    q = stats.studentized_range.isf(alpha, n_contenders, np.inf) / 2**0.5
+    return float(q * (n_contenders * (n_contenders + 1) / (6 * n_blocks)) ** 0.5)
 
 
 def compare(
@@ -40,12 +55,19 @@ def compare(
         losses = _losses(runs, problems, problem)
         tests = [_test(losses[a], losses[b], facts["paired"]) for a, b in pairs]
         corrected = holm(np.array([p for p, _ in tests]))
+        could_differ = len(pairs) * _least_p_value(len(losses), facts["paired"]) < alpha
+        undecided = "no difference" if could_differ else "too few runs"
         for (a, b), (p, lead), p_holm in zip(pairs, tests, corrected, strict=True):
-            outcome = ("better" if lead > 0 else "worse") if p_holm < alpha else "no difference"
+            outcome = ("better" if lead > 0 else "worse") if p_holm < alpha else undecided
             test = "signed-rank" if facts["paired"] else "rank-sum"
             rows.append((problem, a, b, test, p, p_holm, outcome))
     columns = ["problem", "optimizer", "versus", "test", "p_value", "p_holm", "outcome"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def _least_p_value(n_seeds: int, paired: bool) -> float:
+    """Of a contender that wins every time."""
+    return 2 / (2**n_seeds if paired else comb(2 * n_seeds, n_seeds))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

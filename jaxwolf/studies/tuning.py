@@ -149,7 +149,7 @@ def _with_hunt(run: Run, model: BaseEstimator) -> Run:
     span = np.ptp(positions[is_live], axis=0)
     spreads = _diversities(np.nan_to_num(positions), span, is_live)
     return run._replace(
-        x=plain_values(model.params_),
+        x=plain_values({"kernel": model.kernel_, "scale": model.scale_, **model.params_}),
         n_evals=int(model.n_evals_),
         spent=is_live.sum(axis=1).cumsum(),
         history=np.asarray(model.history_, float),

@@ -2,6 +2,7 @@
 
 import math
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
-from jaxwolf import LSSVR, WolfRegressor, WolfSearchCV, study
+from jaxwolf import LSSVR, Optimizer, WolfRegressor, WolfSearchCV, study
 from jaxwolf.optimize import Choice
 from jaxwolf.optimize.suites import design
 from jaxwolf.search import WolfSelector
@@ -41,7 +42,7 @@ def test_runs_hold_feasible_best_points_and_their_errors(springs):
 def test_the_overview_counts_wins_ties_and_losses(springs):
     table = springs.overview(baseline="gwo").set_index("problem")
     errors = springs.runs.query("optimizer == 'random'")["error"]
-    assert table.at["spring", "random"] == f"{errors.mean():.4g} ± {errors.std():.3g} -"
+    assert table.at["spring", "random"] == f"{errors.mean():.5f} ± {errors.std():.5f} -"
     assert table.at["wins / ties / losses", "random"] == "0 / 0 / 1"
     assert r"$\pm$" in springs.table("overview", "latex")
 
@@ -118,6 +119,8 @@ def test_models_are_compared_on_the_same_splits():
             np.abs(errors / y[test]).mean(), rel=1e-3
         )
     assert [*found.metrics()] == ["problem", "model", "rmse", "mae", "mape", "r2", "seconds"]
+    numbers = found.metrics(as_text=False).set_index("model")
+    assert numbers.at["forest", "mae_std"] == found.summary("test_mae")["std"][2]
     with pytest.raises(ValueError, match="Classifiers and regressors"):
         study((X, y), [LSSVR(), LogisticRegression()])
 
@@ -135,6 +138,24 @@ def test_the_selector_keeps_no_feature_just_to_widen_the_kernel(seed):
     X = np.random.default_rng(seed).normal(size=(80, 6))
     selector = WolfSelector().fit(X, X[:, 1] * X[:, 4])
     assert selector.get_support(indices=True).tolist() == [1, 4]
+
+
+def test_an_optimiser_that_proposes_nan_is_named():
+    def ask(key, state, arena, generation):
+        return jnp.where(generation == 0, jnp.ones(arena.shape), jnp.nan), state
+
+    broken = Optimizer(lambda key, arena: 0, ask, lambda state, points, scores: state)
+    with pytest.warns(RuntimeWarning, match="80% of the evaluations of 'broken'"):
+        found = study((lambda x: x @ x, BOX), {"broken": broken}, n_seeds=2, n_iter=5)
+    assert found.runs["n_failed"].tolist() == [120, 120]
+
+
+def test_mistakes_in_comparing_models_are_named():
+    X = pd.DataFrame({"size": np.arange(20.0), "kind": ["a", "b"] * 10})
+    with pytest.raises(ValueError, match=r"(?s)fitting 'Ridge' on 'table'.*needs a pipeline"):
+        study((X, X["size"]), Ridge(), n_seeds=1)
+    with pytest.raises(ValueError, match="n_wolves is for optimisers"):
+        study((X, X["size"]), LSSVR(), n_wolves=4)
 
 
 def test_a_search_over_distributions_resumes(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from jaxwolf import Study
-from jaxwolf.studies.statistics import holm
+from jaxwolf.studies.statistics import critical_difference, holm
 
 AWKWARD = r"=a_b|$\x{1}% & *c* <i>"
 
@@ -56,6 +56,31 @@ def test_pairing_finds_a_small_steady_gain():
     scores = {"f": {"a": splits, "b": splits - np.linspace(0.1, 0.8, 8), "c": splits}}
     assert made_up(scores, paired=True).compare("a")["p_value"].tolist() == [2 / 2**8, 1]
     assert made_up(scores).compare("a")["outcome"][0] == "no difference"
+
+
+@pytest.mark.parametrize(("n_seeds", "outcome"), [(5, "too few runs"), (6, "better")])
+def test_a_test_that_cannot_succeed_does_not_say_no_difference(n_seeds, outcome):
+    splits = np.arange(1.0, n_seeds + 1)
+    found = made_up({"f": {"a": 2 * splits, "b": splits}}, paired=True)
+    assert found.compare()["outcome"].tolist() == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("scores", "text"),
+    [
+        ([6059.714, 6059.716], "6059.7150 ± 0.0014"),
+        ([280.0, 320.0], "300.0 ± 28.3"),
+        ([-0.25, 0.25], "0.000 ± 0.354"),
+        ([1e-30, 3e-30], "2.00e-30 ± 1.41e-30"),
+        ([0.0, 0.0], "0 ± 0"),
+    ],
+)
+def test_a_mean_and_its_deviation_are_written_alike(scores, text):
+    assert made_up({"f": {"a": scores}}).overview()["a"].tolist() == [text]
+
+
+def test_the_critical_difference_is_that_of_demsar():
+    assert critical_difference(14, 4, 0.05) == pytest.approx(1.25, abs=0.005)
 
 
 def test_friedman_ranks():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from jaxwolf import LSSVR, study
 from jaxwolf.cli.console import OneLineErrors
 from jaxwolf.cli.study import study_command
 
@@ -64,3 +65,23 @@ def test_models_are_compared_on_a_table(tmp_path):
     found = json.loads(invoke(tmp_path / "t.csv", *words, "--json").stdout)
     assert found["ranks"][0]["optimizer"] == "linear"
     assert "mape" in (tmp_path / "out" / "metrics.md").read_text("utf-8")
+
+
+def test_each_split_encodes_a_mixed_table_as_python_does(tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.normal(size=60), "kind": random.choice([*"pqr"], 60)})
+    y = X["a"] + (X["kind"] == "q") + random.normal(0, 0.1, 60)
+    X.loc[::7, "a"] = np.nan
+    X.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    words = "--target", "y", "--models", "untuned,linear", "--seeds", 2, "--metric", "mae"
+    found = json.loads(invoke(tmp_path / "t.csv", *words, "--json").stdout)
+    expected = study((X, y), LSSVR(), n_seeds=2).runs["test_mae"].mean()
+    assert found["metrics"][0]["mae"] == pytest.approx(expected)
+    assert found["summary"][0]["mean"] == pytest.approx(expected)
+
+
+def test_the_tuned_model_takes_the_budget(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(60, 5)), columns=[*"abcde"])
+    table.assign(y=table["a"] + table["b"]).to_csv(tmp_path / "t.csv", index=False)
+    words = "--target", "y", "--models", "tuned", "--seeds", 1, "--max-evals", 40, "--json"
+    assert json.loads(invoke(tmp_path / "t.csv", *words).stdout)["summary"][0]["n_evals"] <= 40
