@@ -94,7 +94,7 @@ def raw_table() -> None:
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
     texts = [*X.select_dtypes(exclude="number")]
     rows = []
-    for seed in range(2):
+    for seed in range(N_SPLITS):
         train, test, y_train, y_test = split(X, y, seed, 1000)
         seconds, model = timed(partial(WolfRegressor().fit, train, y_train))
         row = {"split": seed, "jaxwolf": rmse(y_test, model.predict(test)), "s": seconds}

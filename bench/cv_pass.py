@@ -1,9 +1,7 @@
 """The cross-validation pass beside a careful SciPy loop, for the same candidates and folds."""
 
 import os
-import sys
 
-import jax
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import gmean
@@ -13,13 +11,13 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from bench import peers
-from bench.common import in_fresh_process, show, timed
+from bench.common import show, timed
 from jaxwolf import cv_error
 
 PACKS = {300: 48, 517: 24, 1000: 16, 2003: 8, 4000: 8}  # rows: candidates
 
 
-def measure(n_rows: int, n_folds: int, with_textbook: bool) -> dict[str, float]:
+def measure(n_rows: int, n_folds: int) -> dict[str, float]:
     X, y = map(scale, make_friedman1(n_rows, 8, noise=1, random_state=0))
     folds = list(KFold(n_folds, shuffle=True, random_state=0).split(X))
     pack, repeats = peers.pack(PACKS[n_rows]), 5 if n_rows < 2000 else 2 if n_rows < 4000 else 1
@@ -41,10 +39,9 @@ def measure(n_rows: int, n_folds: int, with_textbook: bool) -> dict[str, float]:
     row = {"rows": n_rows, "folds": n_folds, "candidates": len(pack), "compile s": cold - warm}
     row |= {"jaxwolf ms": 1e3 * warm / len(pack), "SciPy ms": 1e3 * careful / len(pack)}
     row["x SciPy"] = careful / warm
-    if with_textbook:
-        few = pack[: len(pack) // 8]
-        row["x textbook"] = timed(lambda: peers.textbook(X, y, folds, few))[0] / len(few)
-        row["x textbook"] *= len(pack) / warm
+    few = pack[: len(pack) // 8]
+    textbook = timed(lambda: peers.textbook(X, y, folds, few))[0] / len(few)
+    row["x textbook"] = textbook * len(pack) / warm
     operations = tree_operations(n_folds, n_rows / n_folds)
     return row | {"% of product rate": 100 * operations * len(pack) / warm / peers.product_rate()}
 
@@ -61,20 +58,14 @@ def tree_operations(n_folds: int, size: float) -> float:
     return branch(n_folds) * size**3 / 3
 
 
-def table(with_textbook: bool = True) -> tuple[str, list[dict[str, float]]]:
-    return jax.__version__, [measure(n, k, with_textbook) for n in PACKS for k in (5, 10)]
-
-
 def run() -> None:
-    older = os.environ.get("OLD_JAX_PYTHON")
-    for python in filter(None, [sys.executable, older]):
-        version, rows = in_fresh_process(table, python != older, python=python)
-        ratios = [row["x SciPy"] for row in rows]
-        note = f"The least ratio is {min(ratios):.2f}, and the geometric mean {gmean(ratios):.2f}."
-        show(f"One candidate, warm, on jax {version}", rows, note)
+    rows = [measure(n_rows, n_folds) for n_rows in PACKS for n_folds in (5, 10)]
+    ratios = [row["x SciPy"] for row in rows]
+    note = f"The least ratio is {min(ratios):.2f}, and the geometric mean {gmean(ratios):.2f}."
+    show("One candidate, warm", rows, note)
     print(
         f"SciPy has its best thread setting, and its distances for free. "
         "The machine's float64 matrix product ran at "
         f"{peers.product_rate() / 1e9:.0f} GFLOP/s; the share counts only the operations that the "
-        "tree needs, without padding or kernels. OLD_JAX_PYTHON names a Python with jax 0.9.2."
+        "tree needs, without padding or kernels."
     )

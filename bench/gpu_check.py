@@ -18,5 +18,6 @@ TESTS = [
 def run() -> None:
     name = card()
     tests = TESTS[:1] if REHEARSAL else TESTS
-    subprocess.run([sys.executable, "-m", "pytest", "-v", *tests], check=True, stdout=sys.stderr)
+    command = [sys.executable, "-m", "pytest", "-v", "-m", "slow or not slow", *tests]
+    subprocess.run(command, check=True, stdout=sys.stderr)
     print(f"The tests of the algebra pass on {name}.")

@@ -11,14 +11,16 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 import jaxwolf
 from bench.cli import seconds
-from bench.common import in_fresh_process, show, timed
-from bench.large import peak_gb
+from bench.common import in_fresh_process, peak_gb, show, timed
+from jaxwolf.search import WolfSelector
 
 KINDS = (3, 0), (300, 0), (3, 2), (300, 30)  # features, and classes or 0 for a regression
 SHAPES = [
     *((rows, *kind) for rows in (50, 500, 5000) for kind in KINDS),
     (50_000, 3, 0),
     (50_000, 300, 30),
+    (500_000, 3, 0),
+    (500_000, 3, 2),
 ]
 N_PREDICTED, WARM_UP_TO = 1000, 5000
 
@@ -73,10 +75,51 @@ def forecast(n_steps: int):
     return jaxwolf.WolfForecaster(horizon=6).fit(series(n_steps)).predict_interval()
 
 
+def mixed_table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Numbers with gaps, a label and a date."""
+    X, y = generated(n_rows, 5)
+    labels = pd.qcut(X[:, 2], 8, labels=list("abcdefgh")).astype(str)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta((100 * X[:, 3]).round(), "D")
+    gaps = np.where(X[:, 4] > 1.5, np.nan, X[:, 1])
+    return pd.DataFrame({"a": X[:, 0], "b": gaps, "label": labels, "day": days}), y
+
+
+def fit_table(n_rows: int):
+    X, y = mixed_table(n_rows)
+    return jaxwolf.WolfRegressor().fit(X, y).predict(X[:N_PREDICTED])
+
+
+def best_setting(n_rows: int):
+    function = jaxwolf.LSSVR().fit(*generated(n_rows, 3)).as_function()
+    found = jaxwolf.minimize(function, [(-2, 2)] * 3, key=0, constraints=jnp.sum)
+    return found.x.block_until_ready()
+
+
+def select(n_rows: int):
+    return WolfSelector().fit(*generated(n_rows, 20))
+
+
+def forecast_with_known(n_steps: int):
+    known = np.random.default_rng(8).normal(size=(n_steps + 6, 1))
+    y = series(n_steps) + np.tanh(known[:n_steps, 0])
+    return jaxwolf.WolfForecaster(horizon=6).fit(y, known=known).predict_interval()
+
+
+def forecast_many(n_series: int):
+    index = pd.MultiIndex.from_product([range(n_series), range(100)])
+    y = pd.Series(series(100 * n_series), index)
+    return jaxwolf.WolfForecaster(horizon=6).fit(y).predict_interval()
+
+
 OTHER_CALLS = {
+    "`WolfRegressor` on a mixed table of {:,} rows": (fit_table, 500, 50_000),
+    "`minimize` of a model of {:,} rows, with a constraint": (best_setting, 500, 5000),
+    "`WolfSelector` on {:,} rows of 20 features": (select, 500, 5000),
     "`minimize` in {} dimensions": (hunt, 3, 300),
     "`study` of 2 optimisers and 30 seeds in {} dimensions": (compare, 3, 300),
-    "`WolfForecaster` on {:,} steps, with an interval": (forecast, 50, 500, 5000),
+    "`WolfForecaster` on {:,} steps, with an interval": (forecast, 50, 500, 5000, 500_000),
+    "`WolfForecaster` on {:,} steps, with a known input": (forecast_with_known, 500),
+    "`WolfForecaster` on {:,} series of 100 steps": (forecast_many, 1000),
 }
 
 
@@ -119,5 +162,5 @@ def run() -> None:
     show("Estimators, in seconds", pd.DataFrame(rows).round(3), note)
     cases = [(name, size) for name, (_, *sizes) in OTHER_CALLS.items() for size in sizes]
     show("Other calls, in seconds", [logged(in_fresh_process(other_call, *c)) for c in cases])
-    shapes = (100, 3), (500, 300), (5000, 3)
+    shapes = (100, 3), (500, 300), (5000, 3), (500_000, 3)
     show("Commands, in seconds", [row for shape in shapes for row in logged(commands(*shape))])

@@ -1,19 +1,19 @@
 """Names for the kinds of array that the code passes around, and the rounding of their sizes."""
 
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
 # Records are built from NumPy arrays, and hold JAX's inside a compiled program.
-Numeric: TypeAlias = Array | np.ndarray
-Scalar: TypeAlias = float | Numeric
+type Numeric = Array | np.ndarray
+type Scalar = float | Numeric
 
-Features: TypeAlias = Float[Numeric, "*tiles rows features"]
-Targets: TypeAlias = Float[Numeric, "*tiles rows targets"]
-Weights: TypeAlias = Float[Numeric, "*tiles rows"]
-Indices: TypeAlias = Int[np.ndarray, "*tiles rows"]
+type Features = Float[Numeric, "*tiles rows features"]
+type Targets = Float[Numeric, "*tiles rows targets"]
+type Weights = Float[Numeric, "*tiles rows"]
+type Indices = Int[np.ndarray, "*tiles rows"]
 
 
 class RowSource(Protocol):

@@ -3,9 +3,6 @@
 import math
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def check_choice(option: str, value: object, allowed: Collection[object]) -> None:
@@ -13,7 +10,7 @@ def check_choice(option: str, value: object, allowed: Collection[object]) -> Non
         raise ValueError(f"{option} must be one of {', '.join(map(repr, allowed))}; got {value!r}.")
 
 
-def lookup(option: str, name: str, table: Mapping[str, T]) -> T:
+def lookup[T](option: str, name: str, table: Mapping[str, T]) -> T:
     check_choice(option, name, table)
     return table[name]
 

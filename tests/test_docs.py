@@ -17,15 +17,22 @@ def having(text, paths):
     return [path for path in paths if text in path.read_text("utf-8")]
 
 
+def skip_without_cec_data(text):
+    if re.search(r"cec20\d\d[(-]", text):
+        pytest.importorskip("minionpy")
+
+
 def name(path):
     return path.relative_to(ROOT).as_posix()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", having("```python", PAGES), ids=name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8"))
     assert examples
+    skip_without_cec_data(str(examples))
     exec(compile("\n".join(examples), page, "exec"), {"__name__": "__main__"})
 
 
@@ -37,12 +44,15 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("path", having(">>> ", sorted(ROOT.glob("jaxwolf/**/*.py"))), ids=name)
 def test_docstrings(path):
+    skip_without_cec_data(path.read_text("utf-8"))
     failed, attempted = doctest.testmod(import_module(name(path)[:-3].replace("/", ".")))
     assert attempted
     assert not failed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=name)
 def test_notebooks_run(path, tmp_path):
+    skip_without_cec_data(path.read_text("utf-8"))
     notebook = nbclient.execute(nbformat.read(path, 4), cwd=tmp_path, timeout=600)
     assert any(cell.get("outputs") for cell in notebook.cells)

@@ -1,7 +1,6 @@
 """Least-squares support vector classification: ±1 targets for all classes on one factorisation."""
 
 from collections.abc import Hashable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,7 @@ from jaxwolf.fitting.checks import ScoringOption, check_weights, encode_classes
 from jaxwolf.fitting.prepare import Examples
 from jaxwolf.lssvm.scores import CLASS_SCORES
 
-ClassWeight: TypeAlias = str | Mapping[Hashable, float] | None
+type ClassWeight = str | Mapping[Hashable, float] | None
 
 
 class Classifier(ClassifierMixin, LSSVM):

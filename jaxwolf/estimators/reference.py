@@ -3,9 +3,6 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import TypeVar
-
-Class = TypeVar("Class", bound=type)
 
 # numpydoc entries. Where fixed and tuned models differ, the class's own docstring has the entry.
 PARAMETERS = """
@@ -110,7 +107,7 @@ bounds_, on_edge_ : dict
 """
 
 
-def documented(*attributes: str) -> Callable[[Class], Class]:
+def documented[Class: type](*attributes: str) -> Callable[[Class], Class]:
     """Completes the Parameters and Attributes sections of an estimator's docstring."""
 
     def complete(cls: Class) -> Class:

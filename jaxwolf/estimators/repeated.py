@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,8 +20,6 @@ from jaxwolf.runtime.progress import Monitor
 from jaxwolf.runtime.threads import Batch
 from jaxwolf.tuning.tune import working_bytes
 
-Estimator = TypeVar("Estimator", bound=BaseEstimator)
-
 
 def take_rows(table: ArrayLike, rows: Indices) -> ArrayLike:
     if isinstance(table, pd.DataFrame | pd.Series):
@@ -30,7 +27,7 @@ def take_rows(table: ArrayLike, rows: Indices) -> ArrayLike:
     return (table if hasattr(table, "shape") else np.asarray(table))[rows]  # type: ignore[index]
 
 
-def fit_splits(
+def fit_splits[Estimator: BaseEstimator](
     estimator: Estimator,
     X: ArrayLike,
     y: ArrayLike,
@@ -77,7 +74,7 @@ def fit_splits(
     return models
 
 
-def _fit_alone(
+def _fit_alone[Estimator: BaseEstimator](
     model: Estimator, X: ArrayLike, y: ArrayLike, _: None, groups: ArrayLike | None
 ) -> Estimator:
     takes_groups = isinstance(model, LSSVM) or hasattr(model, "refit")  # a search has `refit`

@@ -1,7 +1,7 @@
 """Tables with text, categories, dates or missing cells, which a fit encodes for itself."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from jaxwolf.io.names import list_names, match_name
 
 BLOCK_ROWS = 2**16
 # By name, so that they outlast a change in the categories that the rows hold.
-NamedWidths: TypeAlias = Mapping[str, float]
-NamedMetric: TypeAlias = Mapping[str, Mapping[str, float]]
+type NamedWidths = Mapping[str, float]
+type NamedMetric = Mapping[str, Mapping[str, float]]
 
 
 class Encoded(NamedTuple):

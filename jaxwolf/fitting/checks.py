@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 from jax import Array
@@ -13,8 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from jaxwolf.lssvm.scores import Score
 from jaxwolf.options import lookup
 
-ScoringOption: TypeAlias = str | Callable[..., Array]
-SeedOption: TypeAlias = int | np.random.RandomState | None
+type ScoringOption = str | Callable[..., Array]
+type SeedOption = int | np.random.RandomState | None
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Chooses the solver and the sizes of the work from the device and its memory."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from jaxwolf.lssvm.solvers import Solver
 from jaxwolf.lssvm.solvers.exact import Exact
@@ -23,7 +23,7 @@ WAYS_OUT = {
 MAX_INDEFINITE_ROWS = 8_000  # one LU call, which LAPACK is not trusted with beyond this
 TUNING_BYTES = 48  # for each pair of rows, with the gradient
 FEWEST_TUNED = 100
-TuneSize: TypeAlias = int | float | str | None
+type TuneSize = int | float | str | None
 
 
 class Shape(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +21,8 @@ class Splitter(Protocol):
     ) -> Iterable[Split]: ...
 
 
-CVOption: TypeAlias = int | str | Splitter | Iterable[Split]
-Codes: TypeAlias = np.ndarray | None  # a class's or a group's number for each row, if there is one
+type CVOption = int | str | Splitter | Iterable[Split]
+type Codes = np.ndarray | None  # a class's or a group's number for each row, if there is one
 
 
 def make_splits(

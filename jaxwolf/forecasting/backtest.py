@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from jaxwolf.options import check_between
 if TYPE_CHECKING:
     from jaxwolf.forecasting.forecaster import WolfForecaster
 
-Start: TypeAlias = float | str | pd.Timestamp
+type Start = float | str | pd.Timestamp
 
 
 @dataclass(eq=False, repr=False)

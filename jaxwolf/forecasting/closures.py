@@ -1,11 +1,11 @@
 """Regular closures, such as nights and weekends. They are a calendar, and not missing data."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-Cycle: TypeAlias = Literal["day", "week", "year"]
+type Cycle = Literal["day", "week", "year"]
 RARELY_OPEN = 0.1  # of the times that a slot came round
 CHANCE = 0.02  # at most, that gaps at random would close any slot
 DAY_SECONDS = 86_400

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -73,7 +72,7 @@ class History:
 
 
 # Each series by its label. A series that stands alone has the label None.
-Panel: TypeAlias = dict[Hashable, History]
+type Panel = dict[Hashable, History]
 
 
 def longest(panel: Panel) -> History:

@@ -7,7 +7,6 @@ serves. Their gradients are written out, so that nothing is compiled.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,7 +18,7 @@ from jaxwolf.forecasting.history import following
 from jaxwolf.forecasting.linear import LinearPart, covariance_matrix
 
 # From an autocovariance to the loss of one value, and its slope in each lag.
-Loss: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
+type Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 MEMORY = (128, 700)  # the least and the most changes that a forecast reads
 SEASONS_REMEMBERED = 14

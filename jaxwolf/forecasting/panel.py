@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from jaxwolf.forecasting.history import Panel
 from jaxwolf.forecasting.series import read_history, time_index
 
-Parts: TypeAlias = dict[Hashable, ArrayLike | None]
+type Parts = dict[Hashable, ArrayLike | None]
 TIME_TYPES = ("datetime64", "datetime", "date", "period")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ FIRST_TRAINING_SHARE = 0.4
 ENOUGH_ROWS = 40_000
 MOST_MISSING_TARGETS, MOST_MISSING_LAGS = 0.25, 0.5  # shares of one row's
 
-WindowOption: TypeAlias = str | int | tuple[int, int]
+type WindowOption = str | int | tuple[int, int]
 
 
 class Origins(NamedTuple):

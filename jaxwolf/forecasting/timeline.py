@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from jaxwolf.forecasting.closures import OpenTimes, find_open_times
 
-Step: TypeAlias = str | int  # a pandas frequency, or a number of months, for which it has no name
+type Step = str | int  # a pandas frequency, or a number of months, for which it has no name
 SPARSEST_GRID = 3  # open steps for each row
 MOSTLY_CLOSED = 50  # steps for each row, the closed ones included
 

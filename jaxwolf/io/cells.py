@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells: TypeAlias = pa.Array | pa.ChunkedArray
+type Cells = pa.Array | pa.ChunkedArray
 # A typed 1.234 gets a fourth decimal, so that its point is never taken for a thousands mark.
 THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
 

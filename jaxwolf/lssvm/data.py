@@ -1,16 +1,16 @@
 """Rows with their targets and weights, and their cutting into tiles of one size."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from jaxwolf.arrays import Features, Indices, RowSource, Targets, Weights, round_up
 
-Split: TypeAlias = tuple[Indices, Indices]  # training rows, test rows
-Splits: TypeAlias = Sequence[Split]
-CV: TypeAlias = Splits | Literal["loo"]
-Rounding: TypeAlias = Callable[[int], int]
+type Split = tuple[Indices, Indices]  # training rows, test rows
+type Splits = Sequence[Split]
+type CV = Splits | Literal["loo"]
+type Rounding = Callable[[int], int]
 PAD = -1  # in place of a row's number, where a tile is not full
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,11 +15,10 @@ from jaxwolf.options import check_choice, lookup
 from jaxwolf.runtime.tracing import digest
 
 FEATURE_STEP = 8
-KernelOption: TypeAlias = str | Callable[..., Array]
-Default = TypeVar("Default")
+type KernelOption = str | Callable[..., Array]
 
 
-def static(default: Default) -> Default:
+def static[Default](default: Default) -> Default:
     """A dataclass field that is part of the compiled program, not of its data."""
     return field(default=default, metadata={"static": True})
 

@@ -6,7 +6,7 @@ gradient is written out, and is for the widths alone: autodiff's takes twice as 
 
 from collections.abc import Sequence
 from types import ModuleType
-from typing import TypeVar, cast
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -24,7 +24,6 @@ MEMBERS = {
     "laplace": (0, 0, 1, 0, False),
     "manhattan": (0, 0, 1, 0, True),
 }
-Distances = TypeVar("Distances", np.ndarray, Array)
 Saved = tuple[Features, Features, Scalar, Numeric, Array]
 
 
@@ -33,14 +32,18 @@ def any_radial(X: Features, Z: Features, sigma: Scalar, member: Numeric) -> Arra
     return _forward(X, Z, sigma, member)[0]
 
 
-def radial_value(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
+def radial_value[Distances: (np.ndarray, Array)](
+    r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp
+) -> Distances:
     a, b, c, d = coefficients
     rise = a + b * r
     rate = c + d * r
     return (1 + rise * r) * xp.exp(-rate * r)
 
 
-def radial_slope(r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp) -> Distances:
+def radial_slope[Distances: (np.ndarray, Array)](
+    r: Distances, coefficients: Sequence[float], xp: ModuleType = jnp
+) -> Distances:
     a, b, c, d = coefficients
     rise = a + b * r
     rate = c + d * r

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,10 +11,8 @@ from jax import Array
 from jax.tree_util import Partial, register_dataclass
 from jaxtyping import PyTree
 
-State = TypeVar("State")
-Output = TypeVar("Output")
 # Arrays, or a dict of them if the bounds have names. `AskTell` gives plain Python values.
-Values: TypeAlias = PyTree
+type Values = PyTree
 
 
 @register_dataclass
@@ -46,7 +44,7 @@ class Arena:
         return generation.astype(self.low.dtype) / self.n_iter.astype(self.low.dtype)
 
 
-class Optimizer(NamedTuple, Generic[State]):
+class Optimizer[State](NamedTuple):
     """An optimiser is three pure functions over a state, which is any pytree.
 
     Attributes
@@ -135,7 +133,7 @@ class Result(NamedTuple):
     diversity: Values = None
 
 
-def as_pytree(function: Callable[..., Output]) -> Callable[..., Output]:
+def as_pytree[Output](function: Callable[..., Output]) -> Callable[..., Output]:
     """A callable that can be an argument of `jit`. One that is a pytree keeps its data traced."""
     is_leaf = any(leaf is function for leaf in jax.tree.leaves(function))
     return Partial(function) if is_leaf else function
@@ -155,6 +153,6 @@ def traceable(name: str) -> Iterator[None]:
         ) from error
 
 
-def either(condition: Array, yes: State, no: State) -> State:
+def either[State](condition: Array, yes: State, no: State) -> State:
     """`jnp.where` for whole pytrees."""
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), yes, no)

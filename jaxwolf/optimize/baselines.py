@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxwolf.optimize.base import Arena, Optimizer, State
+from jaxwolf.optimize.base import Arena, Optimizer
 from jaxwolf.optimize.packs import uniform_start
 
 
@@ -42,7 +42,7 @@ def _no_state(key: Array, arena: Arena) -> None:
     return None
 
 
-def _learn_nothing(state: State, points: Array, scores: Array) -> State:
+def _learn_nothing[State](state: State, points: Array, scores: Array) -> State:
     return state
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from types import ModuleType
-from typing import TypeAlias, cast
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -76,8 +76,8 @@ class Choice:
     values: Sequence[object]
 
 
-Side: TypeAlias = Sequence[Scalar] | Log | Integer | Choice
-BoundsOption: TypeAlias = Sequence[Side] | Mapping[str, Side] | Numeric
+type Side = Sequence[Scalar] | Log | Integer | Choice
+type BoundsOption = Sequence[Side] | Mapping[str, Side] | Numeric
 
 
 @register_dataclass

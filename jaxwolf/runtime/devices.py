@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeAlias
 
 import jax
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import DTypeLike
 
 from jaxwolf.runtime.blas import one_blas_thread
 
-Device: TypeAlias = jax.Device  # type: ignore[valid-type]
-Devices: TypeAlias = tuple[Device, ...]
-DeviceOption: TypeAlias = str | Device | Sequence[str | Device] | None
+type Device = jax.Device  # type: ignore[valid-type]
+type Devices = tuple[Device, ...]
+type DeviceOption = str | Device | Sequence[str | Device] | None
 
 
 def current_device() -> Device:

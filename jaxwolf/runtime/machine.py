@@ -12,7 +12,7 @@ from jaxwolf.runtime.devices import DeviceOption, Devices, find_devices, float_t
 from jaxwolf.runtime.memory import memory_budget
 from jaxwolf.runtime.profile import Profile, profile_of
 from jaxwolf.runtime.progress import Monitor
-from jaxwolf.runtime.threads import Answer, Batch, Item, map_in_threads
+from jaxwolf.runtime.threads import Batch, map_in_threads
 
 _core_count = cache(cpu_count)
 
@@ -37,7 +37,9 @@ class Machine:
         room = min(self.budget, self.profile.batch_bytes)
         return max(1, int(room // max(item_bytes, 1)))
 
-    def map(self, function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    def map[Item, Answer](
+        self, function: Callable[[Item], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
         """Run independent jobs side by side."""
         if self.batch:
             return self.batch.map(function, items)

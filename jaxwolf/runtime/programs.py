@@ -6,13 +6,12 @@ known by its function and the shapes of its arguments, so a later process loads 
 
 import copyreg
 import inspect
-import os
 import pickle
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache, update_wrapper
-from typing import Generic, NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -28,11 +27,8 @@ from jaxwolf.runtime.tracing import is_traced
 KEPT_PROGRAMS = 96  # each maps up to hundreds of pieces of memory, and Linux allows 65,530 in all
 # JAX's settings that change what a function traces to.
 SETTINGS = ("jax_enable_x64", "jax_default_matmul_precision", "jax_threefry_partitionable")
-Arguments = ParamSpec("Arguments")
-Output = TypeVar("Output")
 # Tracing holds the interpreter. One at a time, the first program compiles while the next traces.
 _tracing = threading.RLock()
-_loading = threading.Lock()
 
 
 class Signature(NamedTuple):
@@ -47,7 +43,7 @@ class Signature(NamedTuple):
     has_data_elsewhere: bool
 
 
-class program(Generic[Arguments, Output]):
+class program[**Arguments, Output]:
     """Compiles a function. Positional arguments are data, and keyword-only ones are static."""
 
     def __init__(self, function: Callable[Arguments, Output]) -> None:
@@ -99,7 +95,7 @@ class program(Generic[Arguments, Output]):
         )
 
 
-class Executable(Generic[Output]):
+class Executable[Output]:
     """One program for one signature. The first thread that needs it builds it."""
 
     def __init__(self, signature: Signature) -> None:
@@ -125,7 +121,7 @@ def forget_programs() -> None:
     _executable.cache_clear()
 
 
-def _build(signature: Signature, leaves: list[object]) -> Callable[..., Output]:
+def _build[Output](signature: Signature, leaves: list[object]) -> Callable[..., Output]:
     function, static, structure, types, settings, device, has_data_elsewhere = signature
 
     def on_leaves(*leaves: object) -> object:
@@ -155,26 +151,8 @@ def _load(name: str, device: Device) -> Compiled | None:
         with suppress(Exception):  # whatever is wrong with it, compiling again mends it
             _link_lapack(device)
             code, inputs, outputs = pickle.loads(entry)
-            with _without_loader_logs():
-                return deserialize_and_load(code, inputs, outputs, device.client, [device])
+            return deserialize_and_load(code, inputs, outputs, device.client, [device])
     return None
-
-
-@contextmanager
-def _without_loader_logs() -> Iterator[None]:
-    """Before jax 0.12, XLA logs false errors about the CPU for each program that it loads."""
-    with _loading:
-        level = jax.config.values["jax_logging_level"]
-        is_usual = level in (None, "NOTSET") and os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "1"
-        if jax.__version_info__ >= (0, 12) or not is_usual:
-            yield
-            return
-        jax.config.update("jax_logging_level", "CRITICAL")
-        try:
-            yield
-        finally:
-            jax.config.update("jax_logging_level", "WARNING")  # XLA's own level does not unset
-            jax.config.update("jax_logging_level", level)
 
 
 @cache

@@ -1,7 +1,6 @@
 """Maps a function over a batch: a few items at a time, on one device or on several."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import numpy as np
@@ -11,11 +10,9 @@ from jaxwolf.arrays import round_up
 from jaxwolf.runtime.devices import Devices
 
 AXIS = "devices"
-Items = TypeVar("Items")  # a pytree whose arrays have one entry for each item
-Results = TypeVar("Results")
 
 
-def map_batches(
+def map_batches[Items, Results](
     function: Callable[[Items], Results], items: Items, batch_size: int | None
 ) -> Results:
     """`vmap`, at most `batch_size` items at a time, in equal batches that share one program."""
@@ -29,7 +26,7 @@ def map_batches(
     return jax.lax.map(function, items, batch_size=size if size > 1 else None)
 
 
-def map_sharded(
+def map_sharded[Items, Results](
     function: Callable[[Items], Results], items: Items, batch_size: int | None, devices: Devices
 ) -> Results:
     """`map_batches`, with an equal share of the items on each device and the result on all."""
@@ -45,7 +42,9 @@ def map_sharded(
     return jax.tree.map(lambda leaf: leaf[:n_items], results)
 
 
-def sum_sharded(function: Callable[[Items], Results], items: Items, devices: Devices) -> Results:
+def sum_sharded[Items, Results](
+    function: Callable[[Items], Results], items: Items, devices: Devices
+) -> Results:
     """The sum of `function` over each device's equal share of the items."""
     if not devices:
         return function(items)
@@ -56,7 +55,9 @@ def _count(items: object) -> int:
     return len(jax.tree.leaves(items)[0])
 
 
-def _shard(function: Callable[[Items], Results], items: Items, devices: Devices) -> Results:
+def _shard[Items, Results](
+    function: Callable[[Items], Results], items: Items, devices: Devices
+) -> Results:
     return jax.shard_map(
         function,
         mesh=Mesh(np.array(devices), (AXIS,)),

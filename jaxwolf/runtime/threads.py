@@ -4,18 +4,15 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from jaxwolf.runtime.devices import computing, current_device
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
-
-def map_in_threads(
+def map_in_threads[Item, Answer](
     function: Callable[[Item], Answer], items: Sequence[Item], n_threads: int
 ) -> list[Answer]:
     if min(n_threads, len(items)) <= 1:
@@ -33,7 +30,7 @@ def map_in_threads(
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the queue
 
 
-class Request(NamedTuple, Generic[Item, Answer]):
+class Request[Item, Answer](NamedTuple):
     serve: Callable[[list[Item]], list[Answer]]
     item: Item
     form: Hashable  # requests of one form can be stacked
@@ -55,7 +52,9 @@ class Batch:
         self._requests: dict[tuple[int, ...], Request] = {}
         self._job = threading.local()
 
-    def map(self, function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    def map[Item, Answer](
+        self, function: Callable[[Item], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
         """Run one job for each item. A job may call `map` again."""
         if len(items) <= 1:
             return [function(item) for item in items]
@@ -77,7 +76,9 @@ class Batch:
 
         return map_in_threads(run, range(len(items)), len(items))
 
-    def request(self, serve: Callable[[list[Item]], list[Answer]], item: Item) -> Answer:
+    def request[Item, Answer](
+        self, serve: Callable[[list[Item]], list[Answer]], item: Item
+    ) -> Answer:
         """What `serve` answers for this pytree, when it is given many of the same shapes."""
         leaves, structure = jax.tree.flatten(item)
         form = getattr(serve, "func", serve), structure, *map(np.shape, leaves)

@@ -1,7 +1,7 @@
 """`RandomizedSearchCV`'s distributions and lists, as a box that an optimiser can search."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats.distributions import rv_frozen
@@ -12,10 +12,10 @@ TAIL = 1e-3  # of a distribution without limits, which is left out on each side
 N_DRAWS = 256  # stand for a distribution that can only be sampled
 BRANCH = "which dict of the space"
 
-Given: TypeAlias = rv_frozen | Sequence[object] | Log | Integer | Choice
-SpaceOption: TypeAlias = Mapping[str, Given] | Sequence[Mapping[str, Given]]
-Candidate: TypeAlias = dict[str, object]
-Key: TypeAlias = tuple[float, ...]
+type Given = rv_frozen | Sequence[object] | Log | Integer | Choice
+type SpaceOption = Mapping[str, Given] | Sequence[Mapping[str, Given]]
+type Candidate = dict[str, object]
+type Key = tuple[float, ...]
 
 
 class Dimension(NamedTuple):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias, TypedDict, cast
+from typing import TypedDict, cast
 
 import numpy as np
 from scipy.stats import rankdata
@@ -29,9 +29,9 @@ class Fit(TypedDict):
     test_scores: float | dict[str, float]
 
 
-Fits: TypeAlias = list[Fit]  # of one candidate
-Results: TypeAlias = dict[str, list]  # the columns of `cv_results_`
-Scorer: TypeAlias = str | Callable[..., object]
+type Fits = list[Fit]  # of one candidate
+type Results = dict[str, list]  # the columns of `cv_results_`
+type Scorer = str | Callable[..., object]
 
 
 class WolfSearchCV(BaseSearchCV):

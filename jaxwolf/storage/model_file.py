@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
     from jaxwolf.estimators.base import LSSVM
     from jaxwolf.forecasting.forecaster import WolfForecaster
 
-    Savable: TypeAlias = LSSVM | WolfForecaster
+    type Savable = LSSVM | WolfForecaster
 
-Built = TypeVar("Built")
 DOCUMENT = "model.json"
 MOST_EXPANSION = 100  # jaxwolf does not compress, but a user's zip tool may have
 
@@ -103,7 +102,7 @@ def load(path: str | os.PathLike[str], *, kernel: UserKernel = None) -> "Savable
     return read_model(path, build)
 
 
-def read_model(
+def read_model[Built](
     path: str | os.PathLike[str], build: Callable[[schema.Estimator | schema.Forecaster], Built]
 ) -> Built:
     with Path(path).open("rb") as file:

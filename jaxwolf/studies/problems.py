@@ -1,7 +1,6 @@
 """From what a user gives `study` to named problems, and to named optimisers or models."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,11 @@ from jaxwolf.studies.tuning import Tuning
 PRECISION = 1e-8  # how near a known optimum counts as reaching it
 DESIGN_PRECISION = 1e-4  # of the best known cost
 
-Problem: TypeAlias = Function | Tuning
-TestFunction: TypeAlias = Landscape | CECFunction | Design
-OneProblem: TypeAlias = str | TestFunction | Problem | tuple[object, ...]
-Contender: TypeAlias = str | Optimizer | BaseEstimator
+# Plain unions, because `isinstance` does not take a `type` alias.
+Problem = Function | Tuning
+TestFunction = Landscape | CECFunction | Design
+type OneProblem = str | TestFunction | Problem | tuple[object, ...]
+type Contender = str | Optimizer | BaseEstimator
 
 
 def named_contenders(given: object) -> dict[str, Contender]:

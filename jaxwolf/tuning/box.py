@@ -1,7 +1,7 @@
 """Where to search: a box that follows the data, and the limits that it may widen to."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ SIGMA_RANGE = (-1.2, 1.0), (-3.0, 3.5)
 PRODUCT_SIGMA_RANGE = (-0.3, 1.2), (-1.0, 3.5)
 EDGE = 0.01  # of the box's width
 LOGARITHMIC = ("C", "sigma")
-Bounds: TypeAlias = Mapping[str, tuple[float, float]]
+type Bounds = Mapping[str, tuple[float, float]]
 
 
 class Box(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -20,7 +20,7 @@ from jaxwolf.tuning.box import Box
 from jaxwolf.tuning.fitness import Fitness
 from jaxwolf.tuning.point import Point, WidthPrior, Widths, feature_prior
 
-ScalingName: TypeAlias = str | None
+type ScalingName = str | None
 GRADIENT_FOOTPRINT = 2.5  # times that of the error alone
 WHOLE_FOLD_BYTES = 300  # for each pair of rows, with the gradient and the padding
 FEW_FEATURES = 16  # their distances cost less to compute again than to compile apart

@@ -37,6 +37,7 @@ def test_copies_stay_on_one_side_of_the_test_split(jitter):
     assert any("100 rows repeat others" in note for note in dataset.notes)
 
 
+@pytest.mark.slow
 def test_the_saved_model_is_as_good_as_the_printed_one(fit):
     frame = friedman(200, 0)
     frame.to_csv("table.csv", index=False)
@@ -48,6 +49,7 @@ def test_the_saved_model_is_as_good_as_the_printed_one(fit):
     assert rmse(new["y"], jaxwolf.load("table.wolf").predict(new)) < 1.15 * printed
 
 
+@pytest.mark.slow
 def test_a_random_walk_shows_no_skill_unless_it_is_shuffled(fit):
     random = np.random.default_rng(0)
     walk = dated(100 + random.normal(size=300).cumsum(), random)
@@ -64,6 +66,7 @@ def test_dates_whose_errors_do_not_run_are_split_at_random():
     assert not prepare(read_table(Path("days.csv")), Roles(("y",))).roles.is_ordered
 
 
+@pytest.mark.slow
 def test_a_gross_target_is_reported_and_spoils_no_metric(fit):
     frame = friedman(200, 0)
     frame.to_csv("table.csv", index=False)
@@ -76,6 +79,7 @@ def test_a_gross_target_is_reported_and_spoils_no_metric(fit):
         assert any("9999" in note and f"row {row + 2}" in note for note in result["notes"])
 
 
+@pytest.mark.slow
 def test_two_fits_at_once_keep_both_models(frame, fit, monkeypatch):
     frame.to_csv("table.csv", index=False)
     usual_fit = WolfRegressor.fit

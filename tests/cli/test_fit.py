@@ -73,6 +73,7 @@ def test_classes_from_fit_to_predict(frame, fit, invoke, refused):
     assert "--probabilities" in refused("predict", "t.wolf", "t.csv", "--interval", "0.9")
 
 
+@pytest.mark.slow
 def test_several_targets(frame, fit, invoke):
     frame.assign(load=1000 + 100 * frame.strength).to_csv("t.csv", index=False)
     result = fit("t.csv", "--target", "strength", "--target", "load", "--report", "r.html")

@@ -102,6 +102,7 @@ def shops():
     return table
 
 
+@pytest.mark.slow
 def test_many_series_with_known_inputs_and_then_next_week(invoke, refused):
     table = shops()
 

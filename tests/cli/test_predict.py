@@ -99,6 +99,7 @@ def test_the_saved_model_learns_what_only_the_last_rows_show(invoke, frame):
     assert np.abs(model.predict(late) - late.strength).max() < 0.5
 
 
+@pytest.mark.slow
 def test_a_report_on_the_fewest_rows(fit, frame):
     frame[:11].to_csv("few.csv", index=False)
     fit("few.csv", "--target", "strength", "--report", "few.html")

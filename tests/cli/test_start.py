@@ -22,6 +22,7 @@ def test_the_demo_learns_and_leaves_no_file(invoke, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_predict_does_without_scikit_learn(fitted):
     model, data = (fitted[0] / f"my data.{ending}" for ending in ("wolf", "csv"))
     command = [sys.executable, "-X", "importtime", "-m", "jaxwolf", "predict", model, data]

@@ -12,6 +12,7 @@ X, y = wave(1500, noise=0.01)
 X = X * [1, 100, 0.01] + [0, 500, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_x64", [False, True])
 @pytest.mark.parametrize(
     "model",
@@ -34,6 +35,7 @@ def test_values_and_slopes_are_those_of_predict(model, has_x64):
     np.testing.assert_allclose(slopes[:, 0], numeric, atol=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"solver": "local"}])
 def test_minimize_finds_the_best_setting_under_a_constraint(options):
     function = LSSVR(C=1e4, sigma=2, **options).fit(X, y).as_function(hold={"c3": 0.0})

@@ -68,6 +68,7 @@ def test_a_subsample_keeps_a_rare_class():
     assert labels[subsample(1500, np.ones(len(labels)), labels, None, seed=0)].sum() >= 15
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_classes_of_one_and_two_rows():
     labels = np.where(SIGNAL > 0, 0, 1)

@@ -79,6 +79,7 @@ def test_bounds_hold_the_conformal_share_of_the_leave_one_out_errors():
     assert np.count_nonzero((low <= errors.ratios) & (errors.ratios <= high)) == np.ceil(0.8 * 91)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_rows", "options"), SOLVERS)
 def test_the_width_follows_the_noise_and_the_distance(n_rows, options):
     model = LSSVR(C=30, sigma=1.5, **options).fit(*fanning(n_rows, 0)[:2])
@@ -108,6 +109,7 @@ def test_rows_beyond_the_training_range_are_still_covered():
     assert covered(model, X[~is_low], y[~is_low]).mean() > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_skewed_quantity_keeps_its_sign_and_has_one_longer_side(sign):
     random = np.random.default_rng(0)

@@ -46,6 +46,7 @@ def test_it_is_nearly_exact_where_its_trend_alone_fails(model):
     assert rmse(exact, local(solver="nystrom").fit(X, y).predict(NEW)) > 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["rbf", "manhattan", "poly"])
 def test_a_prediction_is_the_formula_of_the_manual(kernel):
     Y, w = np.c_[y, 50 + X[:, 1] ** 2], 1.0 + np.arange(len(y)) % 3
@@ -121,11 +122,13 @@ def test_classes_where_whole_cells_have_one_class():
     assert (model.classes_[model.predict_proba(NEW).argmax(axis=1)] == model.predict(NEW)).all()
 
 
+@pytest.mark.slow
 def test_three_hundred_features():
     (X, y), (new, new_y) = (ripples(2400, seed, 300) for seed in range(2))
     assert local(sigma=np.r_[0.4, 0.4, np.full(298, 1000)]).fit(X, y).score(new, new_y) > 0.98
 
 
+@pytest.mark.slow
 def test_robust():
     spoiled = y + 50 * (np.arange(len(y)) % 40 == 0)
     assert rmse(NEW_Y, local(robust=True).fit(X, spoiled).predict(NEW)) < 0.08
@@ -138,6 +141,7 @@ def test_a_tiny_table_is_one_cell(n_rows):
     np.testing.assert_allclose(model.predict(X[:n_rows]), y[:n_rows], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_the_forecaster():
     series = np.sin(np.arange(904) / 3)
     model = WolfForecaster(horizon=4, window=8, solver="local", tune_size=100).fit(series[:900])
@@ -145,11 +149,13 @@ def test_the_forecaster():
     np.testing.assert_allclose(model.predict(), series[900:], atol=0.01)
 
 
+@pytest.mark.slow
 def test_auto_keeps_the_local_part_only_where_it_helps(small_is_large):
     assert LSSVR(**FIXED | {"C": 1e4, "kernel": "laplace"}).fit(X, y).solver_ == "local"
     assert LSSVR(C=1, sigma=2).fit(*wave(2400, noise=1)).solver_ == "nystrom"
 
 
+@pytest.mark.slow
 def test_a_large_table_is_tuned_at_its_own_density(small_is_large):
     def faster(n_rows, seed):
         X, _ = ripples(n_rows, seed)

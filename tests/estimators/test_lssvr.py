@@ -79,6 +79,7 @@ def test_many_tiles_in_either_precision(C, dtype):
     )
 
 
+@pytest.mark.slow
 def test_exact_past_16384_rows():
     """Repeating each row equals weighting it, which NumPy can solve."""
     X, y = wave(275)
@@ -143,6 +144,7 @@ def test_too_few_rows_for_intervals_is_said_only_when_they_are_wanted():
         LSSVR().fit(X, y).predict_interval(NEW, 0.999)
 
 
+@pytest.mark.slow
 def test_robust_ignores_outliers_beyond_its_sample_too():
     X, y = wave(2100)
     y[::20] += 200

@@ -51,6 +51,7 @@ def test_importances_refer_to_the_users_columns(model):
     assert model.feature_importances_[10:].max() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["exact", "nystrom", "local"])
 def test_it_serves_every_solver_and_the_file(model, solver, tmp_path):
     frozen = model.freeze().set_params(solver=solver, cv=5).fit(X[:1000], y[:1000])
@@ -66,6 +67,7 @@ def test_classes():
     assert model.score(X[400:], y[400:] > 0) > 0.87
 
 
+@pytest.mark.slow
 def test_many_features_get_a_map_of_low_rank():
     X, y = ridge(1000, 30, 30)
     assert WolfRegressor(bandwidth="full").fit(X[:700], y[:700]).score(X[700:], y[700:]) > 0.8

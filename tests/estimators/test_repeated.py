@@ -23,6 +23,7 @@ def test_batched_splits_equal_single_fits(model, y):
         np.testing.assert_allclose(batched.dual_coef_, single.dual_coef_, rtol=1e-3, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_the_hunt_and_the_polish_compile_once_for_all_splits(compilations):
     with compilations() as compiled:
         fit_splits(RBF, X, y, TRAINS, range(5))

@@ -57,6 +57,7 @@ def test_scikit_learns_tools_take_the_raw_table(model):
     assert towns["grid_values"][0][towns["average"][0].argmax()] == "Lima"
 
 
+@pytest.mark.slow
 def test_a_study_takes_the_raw_table():
     estimator = WolfRegressor(kernel="rbf", bandwidth="shared")
     found = jaxwolf.study((estimator, FRAME.drop(columns="day"), y), ["igwo"], n_seeds=2)

@@ -145,6 +145,7 @@ def test_max_evals_bounds_all_stages(max_evals):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", [name for name in OPTIMIZERS if name != "binary-gwo"])
 def test_every_optimiser_tunes(optimizer):
     model = shared_rbf(optimizer=optimizer, polish=False, widen=False, cv=2, max_evals=160)
@@ -152,6 +153,7 @@ def test_every_optimiser_tunes(optimizer):
     assert model.n_evals_ <= 160
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"cv": "loo"}, {"n_centers": 50}, {"dtype": "float32"}], ids=str
 )
@@ -178,6 +180,7 @@ def test_without_a_polish_the_pack_hunts_every_width():
     assert len(set(model.sigma_)) == 3
 
 
+@pytest.mark.slow
 def test_a_kernels_own_parameters_are_tuned():
     def quadratic_mix(u, v, alpha):
         return (1 + ((u - v) ** 2).sum() / (2 * alpha)) ** -alpha
@@ -196,6 +199,7 @@ def test_a_penalty_in_the_score_steers_the_hunt():
     assert shared_rbf(scoring=frugal, cv=2).fit(X, y).C_ < 1 < shared_rbf().fit(X, y).C_
 
 
+@pytest.mark.slow
 def test_constant_targets_constant_columns_and_duplicates():
     assert (WolfRegressor().fit(X, np.full(150, 0.1)).predict(NEW) == 0.1).all()
     np.testing.assert_allclose(WolfRegressor().fit(0 * X, y).predict(NEW), y.mean())
@@ -226,12 +230,14 @@ def test_a_subsample_keeps_time_order_and_small_groups():
         assert rows[train].max() + 50 < rows[test].min()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"tune_size": 150}, {"tune_size": None, "n_centers": 60}])
 def test_larger_tables_by_subsample_or_by_nystrom(options):
     model = shared_rbf(**options).fit(*wave(1200))
     assert rmse(NEW_Y, model.predict(NEW)) < 0.17
 
 
+@pytest.mark.slow
 def test_races_on_a_third_of_the_rows_end_on_all_of_them():
     X, y = wave(640)
     model = WolfRegressor().fit(X, y)
@@ -270,6 +276,7 @@ def test_a_similar_size_compiles_nothing(compilations):
     assert not compiled
 
 
+@pytest.mark.slow
 def test_seeds_threads_and_memory(default):
     def predict(options):
         return WolfRegressor(**options).fit(X, y).predict(NEW)
@@ -287,6 +294,7 @@ def test_float32_gives_much_the_same_model():
     assert single.cv_error_ == pytest.approx(double.cv_error_, rel=2e-3)
 
 
+@pytest.mark.slow
 def test_pickles_to_a_new_process_and_changes_no_global(default, tmp_path, start_python):
     (tmp_path / "model").write_bytes(pickle.dumps(default))
     code = """

@@ -62,6 +62,7 @@ def test_no_training_target_reaches_a_validation_target():
         assert hours[train].max() + HORIZON <= hours[test].min()
 
 
+@pytest.mark.slow
 def test_the_hunt_finds_a_long_memory_without_compiling_for_each_length(compilations):
     y = np.random.default_rng(0).normal(size=600)
     for step in range(20, 600):

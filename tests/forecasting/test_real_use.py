@@ -286,6 +286,7 @@ def test_numbered_series_with_months_and_one_that_has_ended(order):
     assert forecast.index.tolist() == [(1, pd.Timestamp("2025")), (2, pd.Timestamp("2025"))]
 
 
+@pytest.mark.slow
 def test_new_known_inputs_as_people_give_them(with_weather):
     expected = with_weather.predict()
     future = WEATHER[300:305]

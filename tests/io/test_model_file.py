@@ -105,6 +105,7 @@ def test_an_unfitted_model_is_refused(path):
         save(LSSVR(), path)
 
 
+@pytest.mark.slow
 def test_a_process_killed_while_saving_leaves_the_old_file(path, start_python):
     before = path.read_bytes()
     code = """
@@ -118,7 +119,7 @@ jaxwolf.save(model, sys.argv[1])
 
 
 def test_a_loaded_model_has_its_held_out_errors(path, monkeypatch):
-    monkeypatch.delattr(calibrate, "_held_out")
+    monkeypatch.delattr(calibrate.Pending, "cross_validate")
     low, high = load(path).predict_interval(X).T
     assert 0.85 < np.mean((low < y) & (y < high)) < 1
 
@@ -137,6 +138,7 @@ def mutated(document, random):
     return json.dumps(document)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["v1-table", "v2-regressor", "v2-forecaster"])
 @pytest.mark.parametrize("saves_again", [False, True])
 def test_seeded_damage_gives_a_model_or_the_one_error(name, saves_again, path):

@@ -21,6 +21,7 @@ def disc(x):
     return (x**2).sum() - 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", [name for name in OPTIMIZERS if name != "binary-gwo"])
 def test_every_optimiser_ends_feasible_and_near_the_edge(optimizer):
     result = minimize(plane, BOX, key=0, constraints=disc, optimizer=optimizer, n_iter=60)

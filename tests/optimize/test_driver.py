@@ -90,6 +90,7 @@ def test_a_time_limit_returns_the_best_so_far():
     assert found.n_evals == 10 and found.fun == minimize(sphere, BOX, **SMALL).history[0]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="the signal would end the process")
 @pytest.mark.parametrize(
     "job",
@@ -182,6 +183,7 @@ def test_a_heavy_objective_is_evaluated_in_batches_that_fit(n_keys):
     np.testing.assert_allclose(found.x, expected.x)
 
 
+@pytest.mark.slow
 def test_keys_sharded_over_devices_give_the_same_runs():
     script = """
 import jax, numpy as np

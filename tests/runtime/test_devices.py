@@ -6,6 +6,7 @@ import socket
 
 import jax
 import numpy as np
+import pytest
 from oracle import wave
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -49,6 +50,7 @@ def answer(process):
     return json.loads(output.splitlines()[-1])
 
 
+@pytest.mark.slow
 def test_devices_and_processes_give_one_result(start_python):
     one = answer(start_python(JOB, 1))
     np.testing.assert_allclose(

@@ -1,5 +1,7 @@
 """The branches that a card takes, at sizes that a test can afford, against the CPU's."""
 
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from sklearn.model_selection import KFold
 
 from jaxwolf import LSSVR, WolfClassifier, WolfForecaster, WolfRegressor, cv_error, study
 from jaxwolf.runtime import profile
-from jaxwolf.tuning import evaluate
+from jaxwolf.runtime.threads import Batch
 
 X, y = wave(150)
 NEW, NEW_Y = wave(500, seed=1)
@@ -52,6 +54,7 @@ def test_the_solvers(on_card):
     np.testing.assert_allclose(on_card(lambda: model.predict(NEW)), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_neighbourhoods_in_one_batch(on_card):
     def predictions():
         return LSSVR(solver="local", n_centers=16).fit(*wave(900)).predict(NEW)
@@ -59,10 +62,17 @@ def test_neighbourhoods_in_one_batch(on_card):
     np.testing.assert_allclose(on_card(predictions), predictions(), atol=1e-7)
 
 
+@pytest.mark.slow
 def test_a_default_fit_runs_its_races_as_one_batch(on_card, monkeypatch):
-    serve, heights = evaluate._serve, []
+    heights = []
+    request = Batch.request
+
+    def count(serve, items):
+        heights.append(len(items))
+        return serve(items)
+
     monkeypatch.setattr(
-        evaluate, "_serve", lambda *job: heights.append(len(job[-1])) or serve(*job)
+        Batch, "request", lambda batch, serve, item: request(batch, partial(count, serve), item)
     )
     model = on_card(lambda: WolfRegressor(cv=3).fit(X, y))
     assert max(heights) == 4
@@ -73,6 +83,7 @@ def test_a_default_fit_runs_its_races_as_one_batch(on_card, monkeypatch):
     assert rmse(NEW_Y, model.predict(NEW)) < 0.16
 
 
+@pytest.mark.slow
 def test_restarts_in_a_batch_find_what_they_find_singly(on_card):
     def fit():
         return WolfRegressor(kernel="rbf", bandwidth="shared", cv=3).fit(X, y).cv_error_
@@ -80,6 +91,7 @@ def test_restarts_in_a_batch_find_what_they_find_singly(on_card):
     assert on_card(fit) == pytest.approx(fit(), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_classes_and_forecasts(on_card):
     classifier = WolfClassifier(kernel="matern32", scoring="accuracy")
     assert on_card(lambda: classifier.fit(X[:90], y[:90] > 0).score(NEW, NEW_Y > 0)) > 0.85
@@ -88,6 +100,7 @@ def test_classes_and_forecasts(on_card):
     np.testing.assert_allclose(forecast, series[100:], atol=0.02)
 
 
+@pytest.mark.slow
 def test_a_study(on_card):
     def scores():
         problem = WolfRegressor(kernel="laplace", bandwidth="shared"), X[:80], y[:80]

@@ -5,12 +5,14 @@ import tracemalloc
 
 import jax
 import numpy as np
+import pytest
 from joblib import cpu_count
 from oracle import wave
 
 from jaxwolf import LSSVR, WolfRegressor, cv_error
 
 
+@pytest.mark.slow
 def test_64_wolves_on_2000_rows_in_256_mb():
     (X, y), C = wave(2000), np.logspace(-1, 3, 64)
     client = jax.devices()[0].client
@@ -34,6 +36,7 @@ def test_a_million_predictions_hold_little_but_themselves():
     np.testing.assert_allclose(predicted[-1000:], last, atol=1e-10)
 
 
+@pytest.mark.slow
 def test_fifty_fits_leave_no_arrays_or_programs_behind(compilations):
     def live_after(seeds):
         for seed in seeds:

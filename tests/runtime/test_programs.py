@@ -38,6 +38,7 @@ def fit_anew(**options):
     return LSSVR(**options).fit(X, y).predict(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["XDG_CACHE_HOME", "JAX_COMPILATION_CACHE_DIR"])
 def test_a_later_process_compiles_next_to_nothing(start_python, tmp_path, variable):
     def fit():

@@ -72,6 +72,7 @@ def test_an_infeasible_run_has_no_score_and_ranks_last(jit):
     assert found.ranks()["optimizer"][0] == "gwo"
 
 
+@pytest.mark.slow
 def test_a_plain_objective_is_counted_truly_and_runs_as_a_compiled_one_does():
     calls = []
 
@@ -125,6 +126,7 @@ def test_models_are_compared_on_the_same_splits():
         study((X, y), [LSSVR(), LogisticRegression()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_classes", [False, True])
 def test_the_selector_finds_features_that_matter_only_together(has_classes):
     X = np.random.default_rng(0).normal(size=(160, 12))
@@ -133,6 +135,7 @@ def test_the_selector_finds_features_that_matter_only_together(has_classes):
     assert selector.get_support(indices=True).tolist() == [2, 7, 9]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 2, 7])
 def test_the_selector_keeps_no_feature_just_to_widen_the_kernel(seed):
     X = np.random.default_rng(seed).normal(size=(80, 6))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -44,11 +44,8 @@ class SearchState(Protocol):
     def record(self) -> Record: ...
 
 
-State = TypeVar("State", bound=SearchState)
-
-
 @program
-def _scan(
+def _scan[State: SearchState](
     step: Callable[[State], State], state: State, n_steps: int, *, length: int
 ) -> tuple[State, tuple[Array, Record]]:
     def advance(state: State, index: Array) -> tuple[State, tuple[Array, Record]]:
@@ -59,7 +56,7 @@ def _scan(
     return jax.lax.scan(advance, state, jnp.arange(length))
 
 
-def iterate(
+def iterate[State: SearchState](
     step: Callable[[State], State], state: State, n_steps: int, monitor: Monitor, stage: str
 ) -> tuple[State, Record]:
     """Apply the pytree `step` until `state.done`; return the last state and each `state.record`.
@@ -74,7 +71,7 @@ def iterate(
     return state, records
 
 
-def _chunks(
+def _chunks[State: SearchState](
     step: Callable[[State], State], state: State, n_steps: int, monitor: Monitor, stage: str
 ) -> tuple[State, Record] | None:
     leaves, structure = jax.tree.flatten(step)

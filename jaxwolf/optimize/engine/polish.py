@@ -10,7 +10,7 @@ from jaxwolf.arrays import Numeric
 from jaxwolf.optimize.base import as_pytree
 from jaxwolf.optimize.engine import lbfgs, nelder_mead
 from jaxwolf.optimize.engine.driver import Objective
-from jaxwolf.optimize.engine.loop import State
+from jaxwolf.optimize.engine.loop import SearchState
 from jaxwolf.optimize.engine.runs import Task
 
 Walls = Callable[[Array], tuple[Array, Array]]
@@ -44,10 +44,12 @@ def _box_around(low: Array, high: Array, fixed: Array, x: Array) -> tuple[Array,
     return jnp.where(fixed, x, low), jnp.where(fixed, x, high)
 
 
-def _init(init: Callable[..., State], box: Walls, x: Array) -> State:
+def _init[State: SearchState](init: Callable[..., State], box: Walls, x: Array) -> State:
     return init(x, *box(x))
 
 
-def _step(step: Callable[..., State], box: Walls, tol: Array, state: State) -> State:
+def _step[State: SearchState](
+    step: Callable[..., State], box: Walls, tol: Array, state: State
+) -> State:
     rounding = jnp.finfo(state.fun.dtype).eps * jnp.nan_to_num(jnp.abs(state.fun), posinf=0)
     return step(*box(state.x), jnp.maximum(tol, rounding), state)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +11,7 @@ from jax.tree_util import Partial, register_static
 
 from jaxwolf.arrays import Numeric
 from jaxwolf.optimize.base import Result, either
-from jaxwolf.optimize.engine.loop import Record, SearchState, State, iterate
+from jaxwolf.optimize.engine.loop import Record, SearchState, iterate
 from jaxwolf.runtime.devices import Devices
 from jaxwolf.runtime.programs import program
 from jaxwolf.runtime.progress import Monitor
@@ -26,7 +26,9 @@ class Runs:
     batch_size: int | None = None
     devices: Devices = ()
 
-    def step(self, step: Callable[..., State], states: State, *own: object) -> State:
+    def step[State: SearchState](
+        self, step: Callable[..., State], states: State, *own: object
+    ) -> State:
         """Each run that is not done takes the step, with its entry of each of `own`."""
 
         def advance(item: tuple[State, tuple[object, ...]]) -> State:
@@ -38,7 +40,7 @@ class Runs:
         return map_sharded(advance, (states, own), self.batch_size, self.devices)
 
 
-class Task(NamedTuple, Generic[State]):
+class Task[State: SearchState](NamedTuple):
     """A hunt or a polish, ready to run. `init` and `step` are pytrees."""
 
     init: Callable[[Numeric], State]
@@ -81,12 +83,12 @@ def result_of(end: SearchState, records: Record) -> Result:
 
 
 @program
-def _init(init: Callable[[Numeric], State], start: Numeric) -> State:
+def _init[State: SearchState](init: Callable[[Numeric], State], start: Numeric) -> State:
     return init(start)
 
 
 @program
-def _init_all(init: Callable[[Numeric], State], starts: Numeric) -> State:
+def _init_all[State: SearchState](init: Callable[[Numeric], State], starts: Numeric) -> State:
     return jax.vmap(lambda start: init(start))(starts)
 
 
@@ -97,5 +99,5 @@ def _stack(tasks: list[tuple[object, object, Array]], n_real: int) -> tuple[obje
     return steps, states._replace(done=jnp.arange(len(tasks)) >= n_real)
 
 
-def _step_each(runs: Runs, steps: object, states: State) -> State:
+def _step_each[State: SearchState](runs: Runs, steps: object, states: State) -> State:
     return runs.step(lambda state, step: step(state), states, steps)

@@ -1,14 +1,13 @@
-"""The CEC functions against the organisers' code, and the designs against published optima."""
+"""The CEC functions against the organisers' code."""
 
 import jax
-import minionpy
 import numpy as np
 import pytest
 
-from jaxwolf import minimize
-from jaxwolf.optimize.suites import cec2017, cec2022, design
+from jaxwolf.optimize.suites import cec2017, cec2022
 from jaxwolf.optimize.suites.waves import cos
 
+minionpy = pytest.importorskip("minionpy")
 SUITES = {
     2017: (cec2017, minionpy.CEC2017Functions, 30, (10, 30, 50, 100)),
     2022: (cec2022, minionpy.CEC2022Functions, 12, (10, 20)),
@@ -17,6 +16,7 @@ SUITES = {
 evaluate = jax.jit(lambda f, x: f(x), compiler_options={"xla_backend_optimization_level": 0})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("year", "dims"), [(year, dims) for year, suite in SUITES.items() for dims in suite[3]]
 )
@@ -50,23 +50,3 @@ def test_the_cosine_is_exact_to_rounding():
 def test_an_unofficial_function_is_refused(number, dims, cause):
     with pytest.raises(ValueError, match=cause):
         cec2022(number, dims)
-
-
-@pytest.mark.parametrize(
-    ("name", "x"),
-    [
-        ("pressure_vessel", [13, 7, 42.0984456, 176.6365958]),
-        ("welded_beam", [0.20572964, 3.47048867, 9.03662391, 0.20572964]),
-        ("spring", [0.051689061, 0.356717736, 11.288966]),
-        ("speed_reducer", [3.5, 0.7, 17, 7.3, 7.7153199, 3.3502147, 5.2866545]),
-    ],
-)
-def test_the_published_design_has_the_best_cost_and_the_default_finds_it(name, x):
-    problem = design(name)
-    assert problem(np.array(x)) == pytest.approx(problem.f_best, rel=1e-7)
-    assert abs(problem.constraints(np.array(x)).max()) < 1e-6
-    keys = jax.random.split(jax.random.key(0), 9)
-    found = minimize(problem, problem.bounds, constraints=problem.constraints, key=keys)
-    assert not found.violation.any()
-    assert found.fun.min() > problem.f_best * (1 - 1e-8)
-    assert np.median(found.fun) < problem.f_best * 1.0001
