@@ -133,7 +133,8 @@ def roll(
     origins = origins[~np.isnan(history.y[origins])]
     if not len(origins):
         return {}
-    forecasts, bounds = model.predict(model.view(label, history, origins), origins, coverage)
+    question = model.view(label, history, origins), origins
+    [(forecasts, bounds)] = model.predict([question], coverage)
     assert bounds is not None
     # A far-out value may be a real peak, so it is scored, unless it is a number such as 9999.
     truth = given.y.copy()

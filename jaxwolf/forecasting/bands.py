@@ -32,6 +32,10 @@ class Conditions(NamedTuple):
     hour: np.ndarray  # how rough the step's place in the season has been, beside the others
     others: np.ndarray  # the step ahead, and the sizes of the latest errors
 
+    @classmethod
+    def joined(cls, parts: list["Conditions"]) -> "Conditions":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, chosen: np.ndarray) -> "Conditions":
         return Conditions(*(each[chosen] for each in self))
 

@@ -149,6 +149,6 @@ def _calibrate(model: Model, views: list[View], validation: Validation | None) -
         given.append(conditions(model.linear, y, origins, model.season))
         observed = following(view.observed.y, origins, model.horizon)
         misses.append(observed - model.in_users_units(view, origins, forecasts))
-    joined = Conditions(*map(np.concatenate, zip(*given, strict=True)))
+    joined = Conditions.joined(given)
     model.bands = fit_bands(np.concatenate(errors), joined, sum(len(view.rest) for view in views))
     return float(np.sqrt(np.nanmean(np.concatenate(misses) ** 2)))

@@ -329,18 +329,22 @@ class WolfForecaster(OnDevice):
     def _ahead(self, panel: Panel, coverage: float | None) -> pd.DataFrame:
         """The column "prediction", and with a `coverage` also "lower" and "upper"."""
         model = self._model
-        tables = {}
         needs = model.horizon, self.window_, bool(model.effects)
         ready = checks.forecastable(self._screened(panel), *needs)
         if model.effects:
             checks.warn_of_unseen_inputs(ready, self._panel, model.horizon)
+        questions = []
         for label, history in ready.items():
             origin = np.array([len(history) - 1])
-            forecasts, bounds = model.predict(model.view(label, history, origin), origin, coverage)
-            steps = history.index_with(model.horizon)[len(history) :]
-            tables[label] = pd.DataFrame({"prediction": forecasts[0]}, steps)
+            questions.append((model.view(label, history, origin), origin))
+        answers = model.predict(questions, coverage)
+
+        tables = {}
+        for (label, history), (forecasts, bounds) in zip(ready.items(), answers, strict=True):
+            columns = {"prediction": forecasts[0]}
             if bounds is not None:
-                tables[label][["lower", "upper"]] = bounds[0]
+                columns["lower"], columns["upper"] = bounds[0].T
+            tables[label] = pd.DataFrame(columns, history.index_with(model.horizon)[len(history) :])
         return self._stacked(tables)
 
     def _stacked(self, tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:

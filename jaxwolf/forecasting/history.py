@@ -86,6 +86,8 @@ def interpolated(y: np.ndarray) -> np.ndarray:
 
 def filled(y: np.ndarray, season: int) -> np.ndarray:
     """A gap takes the shape of the season before it, moved to meet its two ends."""
+    if not np.isnan(y).any():
+        return y
     before = pd.Series(y).groupby(np.arange(len(y)) % season).ffill().shift(season).to_numpy()
     changes = y - before
     if season == 1 or np.isnan(changes).all():

@@ -1,13 +1,13 @@
 """A fitted forecaster's parts, and how they add up to a forecast."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxwolf.estimators.regressors import LSSVR
-from jaxwolf.forecasting.bands import Bands, conditions
+from jaxwolf.forecasting.bands import Bands, Conditions, conditions
 from jaxwolf.forecasting.effects import Effects
 from jaxwolf.forecasting.history import History, filled, following
 from jaxwolf.forecasting.linear import LinearPart
@@ -44,6 +44,9 @@ class View(NamedTuple):
         return cls(history, scale, history.with_y(scaled - levels), effects, levels)
 
 
+type Question = tuple[View, np.ndarray]  # a series, and the origins to forecast from
+
+
 @dataclass(eq=False)
 class Model:
     season: int
@@ -76,27 +79,46 @@ class Model:
         return View.of(history, scale, effects)
 
     def predict(
-        self, view: View, origins: np.ndarray, coverage: float | None
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Forecasts (origins, horizon), and for a `coverage` their bounds (origins, horizon, 2)."""
-        y = filled(view.rest.y, self.season)
-        middle = self.linear.forecasts(y, origins)
-        kernel = self.kernel
-        if kernel and kernel.share:
-            rows = kernel.windows.rows(view.rest, origins, middle)
+        self, questions: Sequence[Question], coverage: float | None
+    ) -> list[tuple[np.ndarray, np.ndarray | None]]:
+        """For each series its forecasts (origins, horizon), and for a `coverage` their bounds
+        (origins, horizon, 2). All series go through the kernel part in one call."""
+        middles, windows, given = [], [], []
+        kernel = self.kernel if self.kernel and self.kernel.share else None
+        for view, origins in questions:
+            y = filled(view.rest.y, self.season)
+            middles.append(self.linear.forecasts(y, origins))
+            if kernel:
+                windows.append(kernel.windows.rows(view.rest, origins, middles[-1]))
+            if self.bands and coverage is not None:
+                given.append(conditions(self.linear, y, origins, self.season))
+
+        middle = np.concatenate(middles)
+        if kernel:
+            rows = Rows(*map(np.concatenate, zip(*windows, strict=True)))
             middle = kernel.blend(rows, kernel.regressor.predict(rows.X))
-        forecasts = self.in_users_units(view, origins, middle)
+        forecasts = self._by_series(questions, middle)
         if coverage is None:
-            return forecasts, None
+            return [(each, None) for each in forecasts]
 
         if self.bands:
-            margins = self.bands.margins(conditions(self.linear, y, origins, self.season), coverage)
+            margins = self.bands.margins(Conditions.joined(given), coverage)
             sides = middle + margins.transpose(2, 0, 1)
         else:
             assert kernel
             outputs = kernel.regressor.predict_interval(rows.X, coverage)
             sides = kernel.blend(rows, outputs.transpose(2, 0, 1))
-        return forecasts, self.in_users_units(view, origins, sides).transpose(1, 2, 0)
+        bounds = [each.transpose(1, 2, 0) for each in self._by_series(questions, sides)]
+        return list(zip(forecasts, bounds, strict=True))
+
+    def _by_series(self, questions: Sequence[Question], values: np.ndarray) -> list[np.ndarray]:
+        """Each series' part of (..., origins, horizon), in the user's units."""
+        ends = np.cumsum([len(origins) for _, origins in questions])
+        parts = np.split(values, ends[:-1], axis=-2)
+        return [
+            self.in_users_units(view, origins, part)
+            for (view, origins), part in zip(questions, parts, strict=True)
+        ]
 
     def in_users_units(self, view: View, origins: np.ndarray, values: np.ndarray) -> np.ndarray:
         """From (..., origins, horizon) of what `view.rest` holds."""

@@ -82,7 +82,9 @@ class Windows:
         """A row depends on nothing after its origin, provided that the origin's y is not missing
         or is the last: only then does interpolation stay behind it."""
         y = interpolated(history.y)
-        others = pd.DataFrame(history.values[:, 1:]).ffill().to_numpy()
+        others = history.values[:, 1:]
+        if np.isnan(others).any():
+            others = pd.DataFrame(others).ffill().to_numpy()
         filled = np.c_[y, np.where(np.isnan(others), self.limits[:, 1:].mean(axis=0), others)]
         unit = self._units(y, origins)[:, None]
         changes = [

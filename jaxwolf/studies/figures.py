@@ -72,7 +72,7 @@ def rank_diagram(ranks: pd.DataFrame, alpha: float, ax: Axes | None) -> Axes:
         label_props=literal_text(),
         color_palette={name: f"C{number}" for number, name in enumerate(ranks)},
     )
-    gap = critical_difference(*ranks.shape, alpha)
+    gap = critical_difference(len(ranks), len(ranks.columns), alpha)
     ax.set_title(f"Mean rank. The critical difference is {gap:.2f} at α = {alpha:g}", pad=12)
     return ax
 

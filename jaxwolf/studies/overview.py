@@ -62,7 +62,7 @@ def metrics(runs: pd.DataFrame, problems: pd.DataFrame, tests: pd.DataFrame) -> 
 def metric_values(runs: pd.DataFrame) -> pd.DataFrame:
     """The same as numbers, for a program to read."""
     own = _measured(runs).rename(columns={"optimizer": "model"})
-    columns = {}
+    columns: dict[str, tuple[str, str]] = {}
     for name in own.filter(regex="^test_"):
         short = name.removeprefix("test_")
         columns |= {short: (name, "mean"), f"{short}_std": (name, "std")}

@@ -125,6 +125,10 @@ def test_many_series_share_one_model_on_their_own_scales(tmp_path):
     np.testing.assert_allclose(
         forecast["large"], found.forecasts["jaxwolf"].loc["large", DAYS[319]]
     )
+    bounds = found.model.predict_interval(shops(DEMAND[:320]), known=WEATHER)
+    for shop in "small", "large", "new":
+        np.testing.assert_allclose(bounds.loc[shop, "lower"], found.lower.loc[shop, DAYS[319]])
+        np.testing.assert_allclose(bounds.loc[shop, "upper"], found.upper.loc[shop, DAYS[319]])
     unseen = pd.concat({"other": 7 * DEMAND[:320]})
     assert rmse(DEMAND[320:325], found.model.predict(unseen, known=WEATHER).to_numpy() / 7) < 3
 
