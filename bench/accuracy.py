@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bench.common import REGRESSION, dataset, in_fresh_process, rmse, show, split, table, timed
+from bench.common import REGRESSION, dataset, in_fresh_process, rmse, show, split, table
 from jaxwolf import WolfRegressor
 
 N_SPLITS, MOST_TESTED = 5, 4000
@@ -96,12 +95,11 @@ def raw_table() -> None:
     rows = []
     for seed in range(N_SPLITS):
         train, test, y_train, y_test = split(X, y, seed, 1000)
-        seconds, model = timed(partial(WolfRegressor().fit, train, y_train))
-        row = {"split": seed, "jaxwolf": rmse(y_test, model.predict(test)), "s": seconds}
+        model = WolfRegressor().fit(train, y_train)
+        row = {"split": seed, "jaxwolf": rmse(y_test, model.predict(test))}
         train, test = (each.fillna(dict.fromkeys(texts, "")) for each in (train, test))
-        peer = catboost(seed).set_params(thread_count=-1, cat_features=texts)
-        seconds, _ = timed(partial(peer.fit, train, y_train))
-        rows.append(row | {"CatBoost": rmse(y_test, peer.predict(test)), "CatBoost s": seconds})
+        peer = catboost(seed).set_params(thread_count=-1, cat_features=texts).fit(train, y_train)
+        rows.append(row | {"CatBoost": rmse(y_test, peer.predict(test))})
     show("Test RMSE on ames as a raw table, with 1,000 training rows", rows)
 
 

@@ -11,7 +11,9 @@ from jaxwolf.fitting.model import Model
 from jaxwolf.fitting.scale import ScaledRows
 from jaxwolf.lssvm.solution import Solution, importances
 from jaxwolf.runtime.devices import DeviceOption, computing, current_device, find_devices
+from jaxwolf.runtime.machine import thread_count
 from jaxwolf.runtime.profile import Profile, profile_of
+from jaxwolf.runtime.threads import map_in_threads
 from jaxwolf.uncertainty.distance import Distance
 from jaxwolf.uncertainty.intervals import Errors
 from jaxwolf.uncertainty.probabilities import class_logits, log_probabilities
@@ -80,10 +82,13 @@ class Predictor(NamedTuple):
         if spread := self.evidence().spread:
             # A clip would make a far-out row look like one at the edge of the data.
             rows = ScaledRows(X, self.model.scaling.unclipped())
-            with self.on_device() as (solution, _):
+            with self.on_device() as (solution, profile):
                 distance = Distance(spread.reference, solution.params)
-                for start in range(0, len(X), BLOCK_ROWS):
+
+                def fill(start: int) -> None:
                     at = slice(start, start + BLOCK_ROWS)
                     block = rows[at]
                     scales[at] = spread.scales_at(block, values[at], distance.deviation(block))
+
+                map_in_threads(fill, range(0, len(X), BLOCK_ROWS), thread_count(profile))
         return scales * self.model.calibration.optimism

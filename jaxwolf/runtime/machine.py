@@ -46,6 +46,10 @@ class Machine:
         return map_in_threads(function, items, self.threads)
 
 
+def thread_count(profile: Profile) -> int:
+    return min(_core_count(), profile.threads)
+
+
 def find_machine(
     device: DeviceOption = None,
     memory: float | str | None = None,
@@ -56,7 +60,7 @@ def find_machine(
     devices = find_devices(device)
     profile = profile_of(devices[0].platform)
     # Devices that share work must all get their calls in one order.
-    threads = 1 if sharing(devices) else min(_core_count(), profile.threads)
+    threads = 1 if sharing(devices) else thread_count(profile)
     budget = memory_budget(memory, devices)
     return Machine(
         profile, sharing(devices), budget, threads, float_type(dtype), monitor or Monitor()

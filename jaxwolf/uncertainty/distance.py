@@ -19,6 +19,7 @@ from jaxwolf.lssvm.kernels import KERNELS, Params
 from jaxwolf.runtime.programs import program
 
 BLOCK_ROWS = 256
+STRIP_ROWS = 256
 LEAST_RIDGE = 1e-11  # of the trace, so that rounding stays far below the noise
 
 
@@ -54,10 +55,11 @@ class Distance:
 
     def held_out_deviation(self, X: np.ndarray, left_out: Indices) -> np.ndarray:
         """The same if some reference rows were not there. Each adds what it had explained."""
-        variance, gains = self._variance(X)
+        variance, z, of_bias = self._variance(X)
         if not 0 < len(left_out) < len(self._s):
             return np.sqrt(variance)
         columns = self._whitener[:, left_out]
+        gains = z + np.outer(self._ones, of_bias)  # the whitened weights of each prediction
         influence = columns.T @ gains
         columns = columns - np.outer(self._ones, self._ones @ columns) / (self._ones @ self._ones)
         precision = columns.T @ columns
@@ -65,28 +67,37 @@ class Distance:
         explained = (influence * cho_solve(cho_factor(precision), influence)).sum(axis=0)
         return np.sqrt(variance + explained)
 
-    def _variance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's variance, and the whitened weights of its prediction on the reference."""
+    def _variance(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's variance, its whitened column, and the bias's share in its prediction."""
         columns, own = self._columns(X)
-        z = self._whitener @ columns
+        z = _lower_product(self._whitener, columns)
         of_bias = (1 - self._ones @ z) / (self._ones @ self._ones)
-        unexplained = (own - (z**2).sum(axis=0)).clip(0)
+        unexplained = (own - np.einsum("ij,ij->j", z, z)).clip(0)
         variance = self._ridge + unexplained + of_bias**2 * (self._ones @ self._ones)
-        return variance, z + np.outer(self._ones, of_bias)
+        return variance, z, of_bias
 
     def _columns(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """s k(reference, x) and k(x, x), in blocks of one shape."""
         rows = self._reference.rows
         padded = np.resize(rows, (bucket(len(rows)), rows.shape[1]))
-        columns = np.empty((len(rows), len(X)))
+        columns = np.empty((len(X), len(rows)))
         own = np.empty(len(X))
         for start in range(0, len(X), BLOCK_ROWS):
             block = X[start : start + BLOCK_ROWS]
             full = np.resize(block, (BLOCK_ROWS, X.shape[1]))
             matrix, diagonal = jax.device_get(_kernel(self._params, padded, full))
-            columns[:, start : start + len(block)] = matrix[: len(block), : len(rows)].T
+            columns[start : start + len(block)] = matrix[: len(block), : len(rows)] * self._s
             own[start : start + len(block)] = diagonal[: len(block)]
-        return self._s[:, None] * columns, own
+        return columns.T, own
+
+
+def _lower_product(lower: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """lower @ columns, in strips that skip most of the zeros above the diagonal."""
+    product = np.empty(columns.shape)
+    for top in range(0, len(lower), STRIP_ROWS):
+        end = top + STRIP_ROWS
+        np.matmul(lower[top:end, :end], columns[:end], out=product[top:end])
+    return product
 
 
 @program
