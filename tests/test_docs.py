@@ -3,6 +3,7 @@
 import doctest
 import re
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import nbclient
@@ -18,8 +19,8 @@ def having(text, paths):
 
 
 def skip_without_cec_data(text):
-    if re.search(r"cec20\d\d[(-]", text):
-        pytest.importorskip("minionpy")
+    if re.search(r"cec20\d\d[(-]", text) and not find_spec("minionpy"):
+        pytest.skip("needs the extra `cec`")
 
 
 def name(path):

@@ -1,5 +1,10 @@
 """The CEC functions against the organisers' code."""
 
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+
 import jax
 import numpy as np
 import pytest
@@ -7,28 +12,35 @@ import pytest
 from jaxwolf.optimize.suites import cec2017, cec2022
 from jaxwolf.optimize.suites.waves import cos
 
-minionpy = pytest.importorskip("minionpy")
-SUITES = {
-    2017: (cec2017, minionpy.CEC2017Functions, 30, (10, 30, 50, 100)),
-    2022: (cec2022, minionpy.CEC2022Functions, 12, (10, 20)),
-}
+pytestmark = pytest.mark.skipif(not find_spec("minionpy"), reason="needs the extra `cec`")
+SUITES = {2017: (cec2017, 30, (10, 30, 50, 100)), 2022: (cec2022, 12, (10, 20))}
+# In a process of its own, because importing minionpy breaks a later import of matplotlib.
+OFFICIAL = """
+import json, sys, minionpy
+year, dims, packs = json.load(sys.stdin)
+suite = getattr(minionpy, f"CEC{year}Functions")
+json.dump([list(suite(n, dims)(pack)) for n, pack in enumerate(packs, 1)], sys.stdout)
+"""
 # Each program runs once, so optimising it would only cost time.
 evaluate = jax.jit(lambda f, x: f(x), compiler_options={"xla_backend_optimization_level": 0})
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("year", "dims"), [(year, dims) for year, suite in SUITES.items() for dims in suite[3]]
+    ("year", "dims"), [(year, dims) for year, suite in SUITES.items() for dims in suite[2]]
 )
 def test_every_function_equals_the_official_code(year, dims):
-    build, official, n_functions, _ = SUITES[year]
+    build, n_functions, _ = SUITES[year]
+    functions = [build(number, dims) for number in range(1, n_functions + 1)]
     random = np.random.default_rng(dims)
-    for number in range(1, n_functions + 1):
-        f = build(number, dims)
+    packs = []
+    for f in functions:
         optimum = f.placement.shift.ravel()[:dims]
         near = optimum + np.c_[[0, 1e-6, 0.1, 10]] * random.normal(size=(4, dims))
-        points = np.r_[near, random.uniform(-100, 100, (8, dims))]
-        expected = official(number, dims)(points.tolist())
+        packs.append(np.r_[near, random.uniform(-100, 100, (8, dims))])
+    question = json.dumps([year, dims, np.array(packs).tolist()])
+    answer = subprocess.check_output([sys.executable, "-c", OFFICIAL], input=question, text=True)
+    for f, points, expected in zip(functions, packs, json.loads(answer), strict=True):
         np.testing.assert_allclose(evaluate(f, points), expected, 1e-8, err_msg=f.name)
 
 

@@ -123,6 +123,7 @@ def _read_placement(year: int, number: int, dims: int) -> Placement:
 
 
 def _data_folder() -> Path:
+    # It is found but not imported: its compiled part would break a later import of matplotlib.
     package = find_spec("minionpy")
     if package is None or package.origin is None:
         raise ModuleNotFoundError(
