@@ -2,6 +2,7 @@
 
 import warnings
 
+import cma  # first, because it imports matplotlib, which fails once minionpy is loaded
 import minionpy
 import numpy as np
 from joblib import Parallel, delayed
@@ -29,8 +30,6 @@ def minionpy_l_shade(number: int, seed: int) -> float:
 
 def pycma(number: int, seed: int) -> float:
     """IPOP: it restarts with a pack twice as large, until the budget is spent."""
-    import cma
-
     function = official(number)
     random = np.random.default_rng(seed)
     options = {"bounds": BOX[0], "maxfevals": BUDGET, "ftarget": optimum(number) + FLOOR}

@@ -108,8 +108,14 @@ def _saved_roles(model: WolfForecaster, table: Table) -> Roles:
 def _as_in_fit(
     model: WolfForecaster, series: Series, has_times: bool
 ) -> tuple[pd.Series, pd.DataFrame | None, pd.DataFrame | None]:
-    """With the stored series' labels, and their step numbers if the file has no times."""
+    """With the stored series' labels and column names, and their step numbers if the file has no
+    times. The file may spell a column's name in another case."""
     y, X, known, _ = series
+    fitted = longest(model._panel)
+    if X is not None:
+        X = X.set_axis([*fitted.inputs], axis="columns")
+    if known is not None and fitted.known is not None:
+        known = known.set_axis([*fitted.known], axis="columns")
     index = y.index
     labels: list[Hashable] = [None] * len(y)
     if index.nlevels > 1:

@@ -125,6 +125,8 @@ def test_many_series_with_known_inputs_and_then_next_week(invoke, refused):
     assert "seasonal naive rmse" in result.stderr
     write_rows("new.csv", 110, 117, 3)
     check(invoke("predict", "f.wolf", "new.csv", "--interval", 0.8), 117)
+    pd.read_csv("new.csv").rename(columns={"offer": "OFFER"}).to_csv("capitals.csv", index=False)
+    check(invoke("predict", "f.wolf", "capitals.csv"), 117)
     check(invoke("predict", "f.wolf", "new.csv", "--refit", "g.wolf"), 117)
     write_rows("new.csv", 117, 124, 3)
     check(invoke("predict", "g.wolf", "new.csv"), 124)
